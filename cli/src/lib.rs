@@ -1,0 +1,1 @@
+//! Reads captures, watches live traffic and crafts frames of length-prefixed protocols.

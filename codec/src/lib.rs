@@ -1,0 +1,1 @@
+//! Length-prefixed frames and their bodies, without std or a heap.

@@ -1,0 +1,1 @@
+//! Generates framewire types from .proto files, without protoc.

@@ -1,0 +1,1 @@
+//! The messages of the SimpleRPC, QFramework and ET demos, for framewire.

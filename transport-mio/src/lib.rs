@@ -1,0 +1,1 @@
+//! A single-threaded, non-blocking TCP loop for framewire.
