@@ -1,0 +1,161 @@
+//! The fast paths for 64-bit targets, and the only unsafe code in the crate.
+//!
+//! Short strings vary in length, and a branch on that length is mispredicted about once a string. So 4 to 32 bytes
+//! take one path: four overlapping 4-byte words cover the first 16 bytes, and one 16-byte word covers the rest, or a
+//! dummy where there is none. The `Login`, `Inventory` and `Call` benchmarks earn this.
+#![allow(unsafe_code)]
+
+use crate::error::{Error, Result};
+use core::hint::select_unpredictable;
+
+/// Whether to trade code size for speed. Small targets take the plain loops alone.
+pub(crate) const WIDE: bool = cfg!(target_pointer_width = "64");
+
+/// Marks the branch that calls it as rare, so that the compiler moves it off the hot path.
+#[cold]
+#[inline]
+pub(crate) fn unlikely() {}
+
+/// The offsets of four 4-byte words that cover the first `min(len, 16)` bytes and no more. `len` is at least 4.
+#[inline(always)]
+fn head_words(len: usize) -> [usize; 4] {
+    let head = len.min(16);
+    let step = head >> 3 << 2;
+    [0, step, head - 4 - step, head - 4]
+}
+
+/// The last 16 bytes of `bytes`, or zeros if it is shorter.
+#[inline(always)]
+fn tail_word(bytes: &[u8]) -> u128 {
+    static ZEROS: [u8; 16] = [0; 16];
+    let last = bytes.as_ptr().wrapping_add(bytes.len()).wrapping_sub(16);
+    let from = select_unpredictable(bytes.len() >= 16, last, ZEROS.as_ptr());
+    // SAFETY: `from` points to 16 readable bytes either way.
+    unsafe { from.cast::<u128>().read_unaligned() }
+}
+
+/// `bytes` as a string, if it is short and all ASCII. `None` decides nothing.
+#[inline(always)]
+pub(crate) fn short_ascii(bytes: &[u8]) -> Option<&str> {
+    if !WIDE || !(4..=32).contains(&bytes.len()) {
+        return None;
+    }
+    let tail = tail_word(bytes);
+    let mut seen = tail as u64 | (tail >> 64) as u64;
+    for at in head_words(bytes.len()) {
+        // SAFETY: `head_words` stays within `bytes`.
+        seen |= u64::from(unsafe { bytes.as_ptr().add(at).cast::<u32>().read_unaligned() });
+    }
+    // SAFETY: the five words cover all of `bytes`, and ASCII is UTF-8.
+    (seen & 0x8080_8080_8080_8080 == 0).then(|| unsafe { str::from_utf8_unchecked(bytes) })
+}
+
+/// As `str::from_utf8`.
+#[cfg_attr(speed, inline(always))]
+pub(crate) fn utf8(bytes: &[u8]) -> Result<&str> {
+    match short_ascii(bytes) {
+        Some(text) => Ok(text),
+        None => match first_bad_byte(bytes) {
+            // SAFETY: `bytes` has just been validated.
+            None => Ok(unsafe { str::from_utf8_unchecked(bytes) }),
+            Some(at) => Err(Error::Utf8 { at }),
+        },
+    }
+}
+
+#[inline(never)]
+fn first_bad_byte(bytes: &[u8]) -> Option<usize> {
+    let mut rest = bytes;
+    if WIDE {
+        let is_ascii = |bytes: &[u8]| bytes.iter().fold(0, |seen, byte| seen | byte) < 0x80;
+        while let Some((block, tail)) = rest.split_first_chunk::<32>()
+            && is_ascii(block)
+        {
+            rest = tail;
+        }
+        if rest.len() < 32 && bytes.last_chunk::<32>().map_or(rest.len() < 4 && is_ascii(rest), |end| is_ascii(end)) {
+            return None;
+        }
+    }
+    str::from_utf8(rest).err().map(|error| bytes.len() - rest.len() + error.valid_up_to())
+}
+
+/// As `to.copy_from_slice(from)`, for a string. The caller makes the lengths equal.
+#[cfg_attr(speed, inline(always))]
+pub(crate) fn copy_short(to: &mut [u8], from: &[u8]) {
+    let len = from.len();
+    if !WIDE || to.len() != len || !(4..=32).contains(&len) {
+        return copy(to, from);
+    }
+    let mut dummy = core::mem::MaybeUninit::<u128>::uninit();
+    let to = to.as_mut_ptr();
+    let last = select_unpredictable(len >= 16, to.wrapping_add(len).wrapping_sub(16).cast(), dummy.as_mut_ptr());
+    // SAFETY: `last` points to 16 writable bytes either way, and `head_words` stays within both slices.
+    unsafe {
+        last.write_unaligned(tail_word(from));
+        for at in head_words(len) {
+            to.add(at).copy_from_nonoverlapping(from.as_ptr().add(at), 4);
+        }
+    }
+}
+
+/// As `to.copy_from_slice(from)`, without a panic path. The caller makes the lengths equal.
+#[cfg_attr(speed, inline(always))]
+pub(crate) fn copy(to: &mut [u8], from: &[u8]) {
+    if WIDE && to.len() == from.len() {
+        return to.copy_from_slice(from);
+    }
+    for (to, from) in to.iter_mut().zip(from) {
+        *to = *from;
+    }
+}
+
+/// Moves `buf[from..end]` to start at `to`, if both places are within `buf`. On small targets this loop saves the
+/// kilobyte of flash that `memmove` takes.
+pub(crate) fn shift(buf: &mut [u8], from: usize, end: usize, to: usize) {
+    let Some(len) = end.checked_sub(from) else { return };
+    if from == to || from.max(to).saturating_add(len) > buf.len() {
+        return;
+    }
+    if WIDE {
+        return buf.copy_within(from..end, to);
+    }
+    for step in 0..len {
+        let i = if to < from { step } else { len - 1 - step };
+        if let Some(&byte) = buf.get(from + i)
+            && let Some(place) = buf.get_mut(to + i)
+        {
+            *place = byte;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn utf8_agrees_with_core_for_each_length_and_place_of_a_high_byte() {
+        for len in 0..100 {
+            for at in 0..=len {
+                for insert in [&b"\x80"[..], "é".as_bytes(), "中".as_bytes(), b""] {
+                    let mut bytes = [b'a'; 104];
+                    bytes[at..at + insert.len()].copy_from_slice(insert);
+                    let expected = str::from_utf8(&bytes[..len]).map_err(|e| Error::Utf8 { at: e.valid_up_to() });
+                    assert_eq!(utf8(&bytes[..len]), expected);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn copy_short_writes_its_bytes_and_no_others() {
+        let from: [u8; 40] = core::array::from_fn(|i| i as u8 + 1);
+        for len in 0..=from.len() {
+            let (mut to, mut expected) = ([0xaa; 80], [0xaa; 80]);
+            copy_short(&mut to[20..20 + len], &from[..len]);
+            expected[20..20 + len].copy_from_slice(&from[..len]);
+            assert_eq!(to, expected);
+        }
+    }
+}
