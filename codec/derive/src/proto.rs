@@ -1,0 +1,190 @@
+//! Protobuf bodies: numbered fields, oneofs, open enums and prost's messages.
+
+use crate::attrs::Attrs;
+use crate::item::{Field, Item, Variant, without_lifetimes};
+use crate::message;
+use proc_macro2::{Span, TokenStream};
+use quote::{quote, quote_spanned};
+use std::collections::BTreeMap;
+use syn::spanned::Spanned;
+use syn::{Error, Result};
+
+const MESSAGE: [&str; 8] = ["proto", "prost", "id", "name", "reply", "call_id", "error", "error_text"];
+
+/// The type that names the encoding in `attrs`.
+fn encoding(attrs: &Attrs) -> TokenStream {
+    match attrs.encodings.as_slice() {
+        [] => quote!(::framewire::proto::Natural),
+        [key, value] => quote!(::framewire::proto::Entry<::framewire::proto::#key, ::framewire::proto::#value>),
+        [one, ..] => quote!(::framewire::proto::#one),
+    }
+}
+
+/// The numbers taken so far, and by whom.
+#[derive(Default)]
+struct Numbers(BTreeMap<u32, String>);
+
+impl Numbers {
+    /// Takes the numbers in `attrs`, and returns the lowest.
+    fn take(&mut self, attrs: &Attrs, label: &str, span: Span) -> Result<u32> {
+        for &number in &attrs.numbers {
+            if let Some(other) = self.0.insert(number, label.into()) {
+                return Err(Error::new(span, format!("{label} and {other} both have number {number}: change one")));
+            }
+        }
+        let free = self.0.last_key_value().map_or(1, |(last, _)| last + 1);
+        let missing = || Error::new(span, format!("{label} needs a number: add `#[wire({free})]`"));
+        attrs.numbers.iter().copied().min().ok_or_else(missing)
+    }
+
+    fn all(&self) -> TokenStream {
+        let numbers = self.0.keys();
+        quote!(&[#(#numbers),*])
+    }
+}
+
+pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
+    let (mut numbers, mut sorted) = (Numbers::default(), BTreeMap::new());
+    for field in fields {
+        let oneof = field.attrs.has("oneof");
+        let allowed: &[_] = if oneof { &["oneof"] } else { &["N", "sint", "fixed", "map", "unpacked", "required"] };
+        field.attrs.allow(if oneof { "a oneof" } else { "a protobuf field" }, allowed)?;
+        if oneof && field.attrs.numbers.is_empty() {
+            return Err(Error::new(field.span(), "list the numbers of the oneof's members: `#[wire(oneof(3, 4))]`"));
+        }
+        sorted.insert(numbers.take(&field.attrs, &field.label(), field.span())?, field);
+    }
+    let lifetime = &item.lifetime;
+    let (mut writes, mut merges, mut lens, mut checks) = (Vec::new(), Vec::new(), Vec::new(), TokenStream::new());
+    for (number, field @ Field { member, ty, attrs, .. }) in sorted {
+        if attrs.has("oneof") {
+            let oneof = quote_spanned!(ty.span()=> <#ty as __derived::OneofField<#lifetime>>);
+            writes.push(quote!(#oneof::write(&self.#member, w)?;));
+            merges.push(quote!(let key = #oneof::merge(&mut self.#member, key, input);));
+            lens.push(quote!(#oneof::MAX_LEN));
+            let (ty, mut listed) = (without_lifetimes(ty), attrs.numbers.clone());
+            listed.sort_unstable();
+            let cause = format!("{} must list exactly the numbers of its oneof's members", field.label());
+            checks.extend(quote_spanned! {field.span()=>
+                const _: () = ::core::assert!(
+                    ::framewire::derived::same_numbers(&[#(#listed),*], <#ty as ::framewire::derived::OneofField>::NUMBERS),
+                    #cause
+                );
+            });
+        } else {
+            let (encoding, style) =
+                (encoding(attrs), attrs.style.as_ref().map_or(quote!(Usual), |style| quote!(#style)));
+            let field = quote_spanned!(ty.span()=> <#ty as __derived::Field<#lifetime, #encoding, _>>);
+            writes.push(quote!(#field::write(&self.#member, #number, __derived::Style::#style, w)?;));
+            merges.push(quote!(let key = #field::merge(&mut self.#member, #number, key, input);));
+            lens.push(quote!(__derived::field_len(#number, #field::BOUND)));
+        }
+    }
+    let known = numbers.all();
+    let max_len = quote!(__derived::sum(&[#(#lens),*]));
+    let merge = quote!(input.fields(#known, |input, key| { #(#merges)* key }););
+    checks.extend(body(item, &max_len, &quote!(#(#writes)* __Result::Ok(())), &merge)?);
+    Ok(checks)
+}
+
+pub fn prost(item: &Item) -> Result<TokenStream> {
+    body(
+        item,
+        &quote!(__Option::None),
+        &quote!(__derived::write_prost(self, w)),
+        &quote!(__derived::merge_prost(self, input);),
+    )
+}
+
+/// The impls of a protobuf message, given the code that writes to `w` and merges from `input`.
+fn body(item: &Item, max_len: &TokenStream, write: &TokenStream, merge: &TokenStream) -> Result<TokenStream> {
+    item.attrs.allow("a protobuf message", &MESSAGE)?;
+    let lifetime = &item.lifetime;
+    let encode = quote! {
+        const MAX_LEN: __Option<usize> = #max_len;
+        #[inline]
+        #[allow(unused_variables)]
+        fn write(&self, w: &mut __Writer<'_>) -> __Result<()> { #write }
+    };
+    let merge = quote! {
+        #[inline]
+        #[allow(unused_variables)]
+        fn merge(&mut self, input: &mut __derived::Input<#lifetime, '_>) { #merge }
+    };
+    let decode = quote! {
+        #[inline]
+        fn from_body(body: &#lifetime [u8]) -> __Result<Self> { __derived::decode(body) }
+    };
+    let mut impls = item.implement(quote!(::framewire::Encode), encode);
+    impls.extend(item.implement(quote!(::framewire::proto::Body<#lifetime>), merge));
+    impls.extend(item.implement(quote!(::framewire::Decode<#lifetime>), decode));
+    impls.extend(message::identify(item, false)?);
+    Ok(impls)
+}
+
+pub fn oneof(item: &Item, variants: &[Variant]) -> Result<TokenStream> {
+    item.attrs.allow("a oneof", &["oneof"])?;
+    let (mut numbers, lifetime) = (Numbers::default(), &item.lifetime);
+    let (mut writes, mut merges, mut lens) = (Vec::new(), Vec::new(), Vec::new());
+    for variant @ Variant { name, attrs, .. } in variants {
+        attrs.allow("a oneof's member", &["N", "sint", "fixed"])?;
+        let Field { ty, binding, attrs: inner, .. } = variant.only_field("value, as in `Name(i32)`")?;
+        inner.allow("a member's value (its attributes go on the variant)", &[])?;
+        let number = numbers.take(attrs, &format!("variant `{name}`"), name.span())?;
+        let (encoding, pattern) = (encoding(attrs), variant.pattern());
+        let value = quote_spanned!(ty.span()=> <#ty as __derived::Value<#lifetime, #encoding>>);
+        let key = quote!(__derived::key(#number, #value::WIRE_TYPE));
+        writes.push(quote!(#pattern => #value::write(#binding, #key, w),));
+        merges.push(quote! {
+            #number if key == #key => {
+                if !::core::matches!(slot, __Option::Some(Self::#name { .. })) {
+                    let #binding = ::core::default::Default::default();
+                    *slot = __Option::Some(#pattern);
+                }
+                if let __Option::Some(#pattern) = slot {
+                    #value::merge(#binding, input);
+                }
+            }
+        });
+        lens.push(quote!(__derived::sum(&[__derived::field_len(#number, __Option::Some((1, 0))), #value::MAX_LEN])));
+    }
+    let known = numbers.all();
+    let items = quote! {
+        const NUMBERS: &'static [u32] = #known;
+        const MAX_LEN: __Option<usize> = __derived::max(&[#(#lens),*]);
+        #[inline]
+        fn write(&self, w: &mut __Writer<'_>) -> __Result<()> {
+            match self { #(#writes)* }
+        }
+        #[inline]
+        fn merge(slot: &mut __Option<Self>, key: u32, input: &mut __derived::Input<#lifetime, '_>) -> u32 {
+            match key >> 3 {
+                #(#merges)*
+                _ => return key,
+            }
+            input.key()
+        }
+    };
+    Ok(item.implement(quote!(__derived::Oneof<#lifetime>), items))
+}
+
+pub fn open_enum(item: &Item, fields: &[Field]) -> Result<TokenStream> {
+    item.attrs.allow("an open enum", &["open_enum"])?;
+    let [Field { member, ty, .. }] = fields else {
+        return Err(Error::new(item.name.span(), "an open enum holds one number: write `struct Name(pub i32);`"));
+    };
+    let lifetime = &item.lifetime;
+    let value = quote!(__derived::Value<#lifetime, ::framewire::proto::Natural>);
+    let number = quote_spanned!(ty.span()=> <i32 as #value>);
+    let items = quote! {
+        const WIRE_TYPE: u32 = #number::WIRE_TYPE;
+        const MAX_LEN: __Option<usize> = #number::MAX_LEN;
+        #[inline]
+        fn is_zero(&self) -> bool { #number::is_zero(&self.#member) }
+        #[inline]
+        fn write(&self, key: u32, w: &mut __Writer<'_>) -> __Result<()> { #number::write(&self.#member, key, w) }
+        #[inline]
+        fn merge(&mut self, input: &mut __derived::Input<#lifetime, '_>) { #number::merge(&mut self.#member, input) }
+    };
+    Ok(item.implement(value, items))
+}
