@@ -196,17 +196,17 @@ fn explain(error: &protox::Error, texts: &BTreeMap<String, Text>) -> Error {
     let Some(offset) = error.labels().and_then(|labels| labels.map(|label| label.offset()).max()) else {
         return Error::new(format!("{}: {error}", text.path.display()));
     };
-    let mut end = 0;
-    let index = text.lines.iter().position(|line| {
-        end += line.len() + 1;
-        offset < end
-    });
-    let index = index.unwrap_or(text.lines.len() - 1);
+    let source = text.lines.join("\n");
+    let (before, rest) = source.split_at_checked(offset).unwrap_or((&source, ""));
+    let (index, culprit) = (before.matches('\n').count(), rest.chars().next());
     let line: String = text.lines[index].trim().chars().take(100).collect();
     let cause = if error.is_parse() && line.starts_with("edition") {
         "protobuf editions are not supported, only proto2 and proto3".into()
     } else if error.is_file_not_found() {
         format!("{error} in the input and include folders")
+    } else if let Some(c) = culprit.filter(|c| error.is_parse() && !c.is_ascii_graphic() && !c.is_ascii_whitespace()) {
+        // A no-break space or a full-width semicolon looks right when it is quoted.
+        format!("not valid protobuf: unexpected character U+{:04X}", u32::from(c))
     } else if error.is_parse() {
         format!("not valid protobuf: {error}")
     } else {

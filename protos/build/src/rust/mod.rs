@@ -9,10 +9,16 @@ mod plan;
 
 use prost_reflect::{FieldDescriptor, OneofDescriptor};
 
-use crate::{Builder, Kind, Message, Schema, error::Result};
+use crate::{
+    Builder, Kind, Message, Schema,
+    error::{Result, bail},
+};
 
 pub(crate) fn generate(schema: &mut Schema, settings: &Builder) -> Result<String> {
     let plan = plan::Plan::new(schema, settings)?;
+    if plan.messages.is_empty() && plan.enums.is_empty() {
+        bail!("the input files declare no message or enum");
+    }
     emit::file(schema, &plan, settings.enum_name.as_deref().unwrap_or("AnyMessage"))
 }
 
