@@ -79,7 +79,10 @@ impl Sources {
             names.insert(name, path);
         }
 
-        let (pool, mut texts) = (compiler.descriptor_pool(), resolver.texts.take());
+        // protox's pool settles which lists are packed before it reads `[packed = ..]`. A second reading sees the option.
+        let encoded = compiler.descriptor_pool().encode_to_vec();
+        let pool = DescriptorPool::decode(&encoded[..]).map_err(|error| Error::new(error.to_string()))?;
+        let mut texts = resolver.texts.take();
         for file in pool.files() {
             if let (Some(text), Some(info)) =
                 (texts.get_mut(file.name()), &file.file_descriptor_proto().source_code_info)

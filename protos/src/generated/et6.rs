@@ -99,13 +99,13 @@ mod generated {
     #[wire(proto, id = 10008)]
     pub struct MoveInfo<'a> {
         /// `X`.
-        #[wire(1)]
+        #[wire(1, unpacked)]
         pub x: Repeated<'a, f32>,
         /// `Y`.
-        #[wire(2)]
+        #[wire(2, unpacked)]
         pub y: Repeated<'a, f32>,
         /// `Z`.
-        #[wire(3)]
+        #[wire(3, unpacked)]
         pub z: Repeated<'a, f32>,
         /// `A`.
         #[wire(4)]
@@ -156,10 +156,10 @@ mod generated {
         #[wire(9)]
         pub forward_z: f32,
         /// `Ks`.
-        #[wire(10)]
+        #[wire(10, unpacked)]
         pub ks: Repeated<'a, i32>,
         /// `Vs`.
-        #[wire(11)]
+        #[wire(11, unpacked)]
         pub vs: Repeated<'a, i64>,
         /// `MoveInfo`.
         #[wire(12)]
@@ -201,7 +201,7 @@ mod generated {
     #[wire(proto, id = 10013)]
     pub struct M2cRemoveUnits<'a> {
         /// `Units`.
-        #[wire(2)]
+        #[wire(2, unpacked)]
         pub units: Repeated<'a, i64>,
     }
 
@@ -249,13 +249,13 @@ mod generated {
         #[wire(4)]
         pub z: f32,
         /// `Xs`.
-        #[wire(5)]
+        #[wire(5, unpacked)]
         pub xs: Repeated<'a, f32>,
         /// `Ys`.
-        #[wire(6)]
+        #[wire(6, unpacked)]
         pub ys: Repeated<'a, f32>,
         /// `Zs`.
-        #[wire(7)]
+        #[wire(7, unpacked)]
         pub zs: Repeated<'a, f32>,
     }
 
