@@ -1,7 +1,9 @@
 //! Encoding and decoding cases, whose bytes and checksums are held against each other.
 
 use crate::{Bench, Work};
+use std::cell::RefCell;
 use std::hint::black_box;
+use std::rc::Rc;
 
 /// The two workloads of one kind of message, and the encoding that its contenders must agree on.
 pub struct Rows<'a> {
@@ -10,16 +12,22 @@ pub struct Rows<'a> {
     decode: String,
     sum: u64,
     bodies: Option<&'static [&'static [u8]]>,
+    /// Encoders share their buffers, because the speed of a copy depends on its address.
+    slice: Buffer,
+    vec: Buffer,
 }
 
+type Buffer = Rc<RefCell<Vec<u8>>>;
+
 /// Larger than any message.
-const BUFFER: usize = 2 << 20;
+const ROOM: usize = 2 << 20;
 
 impl Bench {
     /// Starts `GROUP/encode/MESSAGE` and `GROUP/decode/MESSAGE`, for messages whose checksums are `sums`.
     pub fn rows(&mut self, group: &str, message: &str, sums: impl Iterator<Item = u64>) -> Rows<'_> {
         let [encode, decode] = ["encode", "decode"].map(|direction| format!("{group}/{direction}/{message}"));
-        Rows { bench: self, encode, decode, sum: sums.sum(), bodies: None }
+        let [slice, vec] = [(); 2].map(|()| Buffer::new(vec![0; ROOM].into()));
+        Rows { bench: self, encode, decode, sum: sums.sum(), bodies: None, slice, vec }
     }
 }
 
@@ -47,7 +55,7 @@ impl Rows<'_> {
         messages: &'static [T],
         mut encode: impl FnMut(&T, &mut [u8]) -> usize + 'static,
     ) {
-        self.encode_with(contender, messages, move |message, buffer| encode(message, buffer));
+        self.encode_with(contender, messages, self.slice.clone(), move |message, buffer| encode(message, buffer));
     }
 
     /// Adds an encoder that appends to a reused, emptied `Vec`.
@@ -57,7 +65,7 @@ impl Rows<'_> {
         messages: &'static [T],
         mut encode: impl FnMut(&T, &mut Vec<u8>) + 'static,
     ) {
-        self.encode_with(contender, messages, move |message, buffer| {
+        self.encode_with(contender, messages, self.vec.clone(), move |message, buffer| {
             buffer.clear();
             encode(message, buffer);
             buffer.len()
@@ -75,16 +83,16 @@ impl Rows<'_> {
         &mut self,
         contender: &'static str,
         messages: &'static [T],
+        buffer: Buffer,
         encode: impl FnMut(&T, &mut Vec<u8>) -> usize + 'static,
     ) {
         let mut pass = pass_of(encode);
-        let mut buffer = vec![0; BUFFER];
         self.expect(messages.chunks(1).map(|one| {
-            let len = pass(one, &mut buffer);
-            buffer[..len].to_vec()
+            let len = pass(one, &mut buffer.borrow_mut());
+            buffer.borrow()[..len].to_vec()
         }));
         let work = Work { messages: messages.len(), sum: self.bodies().iter().map(|body| body.len() as u64).sum() };
-        self.bench.time(&self.encode, contender, work, move || pass(messages, &mut buffer) as u64);
+        self.bench.time(&self.encode, contender, work, move || pass(messages, &mut buffer.borrow_mut()) as u64);
     }
 
     /// Checks an encoder's bytes against the first one's.

@@ -67,8 +67,13 @@ impl Bench {
 
     /// Samples every case `rounds` times and reports the best of each.
     pub fn run(mut self, rounds: usize) {
-        for _ in 0..rounds {
-            for case in &mut self.cases {
+        for round in 0..rounds {
+            let mut cases = Vec::from_iter(&mut self.cases);
+            // The first to read some data finds the caches colder than those who follow.
+            if round % 2 == 1 {
+                cases.reverse();
+            }
+            for case in cases {
                 case.best = case.best.min((case.sample)());
             }
         }

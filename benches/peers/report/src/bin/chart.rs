@@ -18,7 +18,7 @@ struct Options {
 const WIDTH: f64 = 820.0;
 /// Where the bars start, and the length of the longest.
 const LEFT: f64 = 190.0;
-const SPAN: f64 = 400.0;
+const SPAN: f64 = 370.0;
 const TOP: f64 = 82.0;
 const LINE: f64 = 21.0;
 /// The extra space above each group of workloads.
@@ -81,7 +81,7 @@ fn draw(rows: &[Row], out: &mut impl Write) -> io::Result<()> {
 fn draw_bar(row: &Row, y: f64, length: f64, out: &mut impl Write) -> io::Result<()> {
     let [workload, peer] = [&row.workload, &row.peer].map(html_escape::encode_text);
     let (ratio, baseline) = (row.ratio(), y + 12.0);
-    let class = if ratio < 1.0 { "behind" } else { "ahead" };
+    let class = if (ratio * 100.0).round() < 100.0 { "behind" } else { "ahead" };
     // A short bar's label stays clear of the line that marks the peer.
     let label = LEFT + length.max(length / ratio) + 7.0;
     let [ours, theirs] = [row.ours_ns, row.peer_ns].map(duration);
@@ -89,7 +89,7 @@ fn draw_bar(row: &Row, y: f64, length: f64, out: &mut impl Write) -> io::Result<
         out,
         r#"<text x="{}" y="{baseline}" text-anchor="end">{workload}</text>
 <rect class="{class}" x="{LEFT}" y="{y}" width="{length:.1}" height="15" rx="2"/>
-<text x="{label:.1}" y="{baseline}"><tspan class="ratio">{ratio:.2}×</tspan><tspan class="note" dx="8">{ours}; {peer} {theirs}</tspan></text>
+<text x="{label:.1}" y="{baseline}"><tspan class="ratio">{ratio:.2}×</tspan><tspan class="note" dx="8">{ours} vs {peer} {theirs}</tspan></text>
 "#,
         LEFT - 10.0,
     )
