@@ -1,0 +1,86 @@
+//! One queue for all deadlines, and the user's timers.
+
+use crate::event::{Peer, Timer};
+use framewire::Millis;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+use std::time::Duration;
+
+/// What a deadline is for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Due {
+    Peer(Peer),
+    Timer(Timer),
+    /// Another try at accepting on the listener with this index.
+    Accept(usize),
+    Trim,
+}
+
+struct UserTimer {
+    peer: Peer,
+    /// Finer than the queue's milliseconds, so that a period such as 1/60 s does not drift.
+    next: Duration,
+    period: Option<Duration>,
+}
+
+/// Entries are never removed early. One that has gone stale is dropped when it is due, or by [`prune`](Self::prune).
+#[derive(Default)]
+pub struct Schedule {
+    queue: BinaryHeap<Reverse<(Millis, Due)>>,
+    /// The entries that the last pruning left.
+    kept: usize,
+    timers: HashMap<Timer, UserTimer>,
+    timers_made: u64,
+}
+
+impl Schedule {
+    pub fn add(&mut self, at: Millis, due: Due) {
+        self.queue.push(Reverse((at, due)));
+    }
+
+    pub fn next(&self) -> Option<Millis> {
+        self.queue.peek().map(|Reverse((at, _))| *at)
+    }
+
+    pub fn take_due(&mut self, now: Millis) -> Option<(Millis, Due)> {
+        self.next().filter(|&at| at <= now)?;
+        self.queue.pop().map(|Reverse(entry)| entry)
+    }
+
+    /// Drops stale entries once the queue has doubled. `armed` gives a peer's deadline, or `None` if it has gone.
+    pub fn prune(&mut self, armed: impl Fn(Peer) -> Option<Millis>) {
+        if self.queue.len() < 2 * self.kept + 1024 {
+            return;
+        }
+        self.timers.retain(|_, timer| timer.peer == Peer::NONE || armed(timer.peer).is_some());
+        self.queue.retain(|&Reverse((at, due))| match due {
+            Due::Peer(peer) => armed(peer) == Some(at),
+            Due::Timer(timer) => self.timers.contains_key(&timer),
+            Due::Accept(_) | Due::Trim => true,
+        });
+        self.kept = self.queue.len();
+    }
+
+    pub fn start_timer(&mut self, peer: Peer, first: Duration, period: Option<Duration>) -> Timer {
+        self.timers_made += 1;
+        let timer = Timer(self.timers_made);
+        self.timers.insert(timer, UserTimer { peer, next: first, period });
+        self.add(Millis(0) + first, Due::Timer(timer));
+        timer
+    }
+
+    pub fn cancel_timer(&mut self, timer: Timer) -> bool {
+        self.timers.remove(&timer).is_some()
+    }
+
+    /// The peer of a timer that is due, unless it was cancelled. A repeating one skips the ticks that it has missed.
+    pub fn fire_timer(&mut self, timer: Timer, now: Duration) -> Option<Peer> {
+        let state = self.timers.get_mut(&timer)?;
+        let Some(period) = state.period else { return self.timers.remove(&timer).map(|state| state.peer) };
+        let late = now.saturating_sub(state.next).as_nanos() % period.as_nanos();
+        state.next = now.saturating_add(period - Duration::from_nanos(late as u64));
+        let (peer, next) = (state.peer, state.next);
+        self.add(Millis(0) + next, Due::Timer(timer));
+        Some(peer)
+    }
+}
