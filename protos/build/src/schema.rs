@@ -1,6 +1,9 @@
 //! Compiled schemas, with each message's id and its part in a call.
 
-use std::{collections::HashMap, fmt::Write};
+use std::{
+    collections::{HashMap, HashSet},
+    fmt::Write,
+};
 
 use prost_reflect::{DescriptorPool, Kind as Type, MessageDescriptor};
 
@@ -50,7 +53,7 @@ pub struct Message {
 pub struct Schema {
     pub(crate) sources: Sources,
     pub(crate) messages: Vec<Message>,
-    /// Indices into `messages`, by the last part of the name.
+    /// Indices into `messages`, by the last part of the name and by the whole after a dot.
     by_name: HashMap<String, Vec<usize>>,
     warnings: Vec<String>,
 }
@@ -124,8 +127,8 @@ impl Schema {
     }
 
     pub(crate) fn get(&self, descriptor: &MessageDescriptor) -> Option<&Message> {
-        let candidates = self.by_name.get(descriptor.name())?;
-        candidates.iter().map(|&index| &self.messages[index]).find(|message| message.descriptor == *descriptor)
+        let index = self.by_name.get(&format!(".{}", descriptor.full_name()))?.first()?;
+        self.messages.get(*index)
     }
 
     pub(crate) fn find(&self, name: &str) -> std::result::Result<usize, String> {
@@ -143,7 +146,9 @@ impl Schema {
             return;
         }
         let kind = kind_comment(&place!(self.sources, descriptor));
-        self.by_name.entry(descriptor.name().into()).or_default().push(self.messages.len());
+        for name in [descriptor.name().into(), format!(".{}", descriptor.full_name())] {
+            self.by_name.entry(name).or_default().push(self.messages.len());
+        }
         let (id, reply, call_id, error, error_text) = (None, None, None, None, None);
         self.messages.push(Message { descriptor: descriptor.clone(), id, kind, reply, call_id, error, error_text });
         descriptor.child_messages().for_each(|child| self.add(child));
@@ -162,7 +167,7 @@ impl Schema {
 
     fn find_call_fields(&mut self) {
         let replies = self.messages.iter().filter_map(|message| message.reply.as_ref());
-        let replies: std::collections::HashSet<_> = replies.map(|reply| reply.full_name().to_owned()).collect();
+        let replies: HashSet<_> = replies.map(|reply| reply.full_name().to_owned()).collect();
         for message in &mut self.messages {
             let number = |name: &str, kind: Type| {
                 let mut fields = message.descriptor.fields().filter(|field| field.kind() == kind && !field.is_list());

@@ -179,6 +179,11 @@ fn proto2_defaults_apply_and_required_fields_are_always_written() {
 }
 
 #[test]
+fn the_largest_field_number_works() {
+    assert_wire(calls::Ask { rpc_id: 0, last: Some(1) }, &oracle("ids/calls.proto", "Ask", "RpcId: 0 last: 1"));
+}
+
+#[test]
 fn groups_and_extensions_are_skipped() {
     let bytes = oracle("legacy.proto", "Open", r#"before: 1 Extra { inside: 2 } after: 3 [added]: "x""#);
     assert_eq!(legacy::Open::from_body(&bytes), Ok(legacy::Open { before: Some(1), after: Some(3) }));
@@ -272,5 +277,7 @@ const _: () = {
     const fn answers<Q: Request<Reply = R>, R>() {}
     answers::<by_order::C2gEnter, by_order::G2cEnter>();
     answers::<by_order::C2rHello, by_order::R2cHello>();
+    answers::<calls::Ask, calls::Answer>();
+    answers::<calls::Ping, calls::Pong>();
     answers::<by_file::Buy, by_file::Receipt>();
 };
