@@ -5,6 +5,22 @@ pub use crate::plain::{check_struct, write_struct};
 pub use crate::proto::support::*;
 pub use crate::store::Sink;
 
+/// The type of a field that holds a call id or an error code.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot hold a call id or an error code",
+    note = "use an integer here, or point `call_id` and `error` at other fields"
+)]
+pub trait CallNumber {
+    /// Naming it checks the type.
+    const IS: () = ();
+}
+
+impl CallNumber for i32 {}
+impl CallNumber for u32 {}
+impl CallNumber for i64 {}
+impl CallNumber for u64 {}
+impl<T: CallNumber> CallNumber for Option<T> {}
+
 /// An id as written in an attribute, which may be negative.
 pub const fn id(value: i64) -> u32 {
     assert!(i32::MIN as i64 <= value && value <= u32::MAX as i64, "an id has at most 32 bits");

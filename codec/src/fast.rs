@@ -65,19 +65,12 @@ pub(crate) fn utf8(bytes: &[u8]) -> Result<&str> {
 
 #[inline(never)]
 fn first_bad_byte(bytes: &[u8]) -> Option<usize> {
-    let mut rest = bytes;
-    if WIDE {
-        let is_ascii = |bytes: &[u8]| bytes.iter().fold(0, |seen, byte| seen | byte) < 0x80;
-        while let Some((block, tail)) = rest.split_first_chunk::<32>()
-            && is_ascii(block)
-        {
-            rest = tail;
-        }
-        if rest.len() < 32 && bytes.last_chunk::<32>().map_or(rest.len() < 4 && is_ascii(rest), |end| is_ascii(end)) {
-            return None;
-        }
+    // Its state machine does not branch on each character. The `text` benchmarks earn it.
+    #[cfg(target_pointer_width = "64")]
+    if smoothutf8::verify(bytes) {
+        return None;
     }
-    str::from_utf8(rest).err().map(|error| bytes.len() - rest.len() + error.valid_up_to())
+    str::from_utf8(bytes).err().map(|error| error.valid_up_to())
 }
 
 /// As `to.copy_from_slice(from)`, for a string. The caller makes the lengths equal.

@@ -8,7 +8,8 @@ use core::fmt;
 /// `reply` is exempt, because layouts without that bit tell replies by their id.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Header {
-    /// Names the message type: an opcode or a name hash. A signed id is held as its bit pattern.
+    /// Names the message type: an opcode or a name hash. A signed id is held as the bits of its field, so -1
+    /// is `0xffff_ffff` in an `i32` and `0xffff` in an `i16`.
     pub id: u32,
     /// Pairs a reply with its request.
     pub seq: u32,

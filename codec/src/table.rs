@@ -4,41 +4,46 @@ use crate::error::{Error, Result};
 use crate::frame::Message;
 use crate::simple_rpc;
 use core::fmt;
-use core::hash::{BuildHasherDefault, Hasher};
-use heapless::IndexMap;
 
 /// What a handler is registered under: an id (`7.into()`), a SimpleRPC method (`"ReqMove".into()`), or a
 /// [message](Self::of).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Route {
     id: u32,
-    name: Option<&'static str>,
+    name: Name,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Name {
+    None,
+    Method(&'static str),
+    Type(&'static str),
 }
 
 impl Route {
     /// The route of a message type.
     pub fn of<M: Message>() -> Self {
-        Self { id: M::ID, name: Some(core::any::type_name::<M>()) }
+        Self { id: M::ID, name: Name::Type(core::any::type_name::<M>()) }
     }
 }
 
 impl From<u32> for Route {
     fn from(id: u32) -> Self {
-        Self { id, name: None }
+        Self { id, name: Name::None }
     }
 }
 
 impl From<&'static str> for Route {
     fn from(method: &'static str) -> Self {
-        Self { id: simple_rpc::hash(method), name: Some(method) }
+        Self { id: simple_rpc::hash(method), name: Name::Method(method) }
     }
 }
 
 impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.name {
-            Some(name) => write!(f, "`{name}` (id {})", self.id.cast_signed()),
-            None => write!(f, "id {}", self.id.cast_signed()),
+            Name::Method(name) | Name::Type(name) => write!(f, "`{name}` (id {})", self.id.cast_signed()),
+            Name::None => write!(f, "id {}", self.id.cast_signed()),
         }
     }
 }
@@ -69,7 +74,7 @@ impl fmt::Display for RouteError {
 
 impl core::error::Error for RouteError {}
 
-/// Up to `N` handlers of any type `H`, found by id in constant time. `N` is a power of two above 1.
+/// Up to `N` handlers of any type `H`, found by id in constant time. `N` is below 65,535.
 ///
 /// Where the messages are known at compile time, an enum that derives `Wire` is simpler.
 ///
@@ -84,12 +89,27 @@ impl core::error::Error for RouteError {}
 /// assert_eq!(ticks, 1);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub struct Table<H, const N: usize>(IndexMap<u32, (Route, H), BuildHasherDefault<Spread>, N>);
+pub struct Table<H, const N: usize> {
+    entries: heapless::Vec<Entry<H>, N>,
+    /// The first entry of each hash. With eight places for each entry, a look-up seldom has a second one to try.
+    first: [[u16; 8]; N],
+}
+
+struct Entry<H> {
+    route: Route,
+    /// The next entry with the same hash.
+    next: u16,
+    handler: H,
+}
+
+/// An index that no entry has.
+const NONE: u16 = u16::MAX;
 
 impl<H, const N: usize> Table<H, N> {
     /// An empty table.
-    pub fn new() -> Self {
-        Self(IndexMap::default())
+    pub const fn new() -> Self {
+        const { assert!(N < NONE as usize, "a table has fewer than 65,535 routes") };
+        Self { entries: heapless::Vec::new(), first: [[NONE; 8]; N] }
     }
 
     /// Adds a handler.
@@ -98,20 +118,31 @@ impl<H, const N: usize> Table<H, N> {
     /// The id is taken, or the table is full. It is then as it was.
     pub fn register(&mut self, route: impl Into<Route>, handler: H) -> Result<(), RouteError> {
         let route = route.into();
-        if let Some(&(by, _)) = self.0.get(&route.id) {
-            return Err(RouteError::Taken { by, refused: route });
+        if let Some((_, entry)) = self.find(route.id) {
+            return Err(RouteError::Taken { by: entry.route, refused: route });
         }
-        self.0.insert(route.id, (route, handler)).map(drop).map_err(|_| RouteError::Full(N))
+        self.entries.push(Entry { route, next: NONE, handler }).map_err(|_| RouteError::Full(N))?;
+        self.link(self.entries.len() - 1);
+        Ok(())
     }
 
-    /// Removes a handler and returns it. A name never removes the handler of another name with the same hash.
+    /// Removes a handler and returns it. A method's name never removes the handler of another with the same hash.
     pub fn unregister(&mut self, route: impl Into<Route>) -> Option<H> {
         let route = route.into();
-        let (held, _) = self.0.get(&route.id)?;
-        if held.name.zip(route.name).is_some_and(|(held, asked)| held != asked) {
+        let (index, entry) = self.find(route.id)?;
+        if let (Name::Method(held), Name::Method(asked)) = (entry.route.name, route.name)
+            && held != asked
+        {
             return None;
         }
-        self.0.swap_remove(&route.id).map(|(_, handler)| handler)
+        let last = self.entries.pop()?;
+        let removed = match self.entries.get_mut(index) {
+            Some(entry) => core::mem::replace(entry, last),
+            None => last,
+        };
+        self.first.as_flattened_mut().fill(NONE);
+        (0..self.entries.len()).for_each(|index| self.link(index));
+        Some(removed.handler)
     }
 
     /// The handler of `id`.
@@ -120,7 +151,7 @@ impl<H, const N: usize> Table<H, N> {
     /// [`Error::UnknownId`].
     #[inline]
     pub fn get(&self, id: u32) -> Result<&H> {
-        self.0.get(&id).map(|(_, handler)| handler).ok_or(Error::UnknownId(id))
+        self.find(id).map(|(_, entry)| &entry.handler).ok_or(Error::UnknownId(id))
     }
 
     /// As [`get`](Self::get), for a handler with state.
@@ -129,7 +160,34 @@ impl<H, const N: usize> Table<H, N> {
     /// [`Error::UnknownId`].
     #[inline]
     pub fn get_mut(&mut self, id: u32) -> Result<&mut H> {
-        self.0.get_mut(&id).map(|(_, handler)| handler).ok_or(Error::UnknownId(id))
+        let index = self.find(id).map(|(index, _)| index);
+        index.and_then(|index| self.entries.get_mut(index)).map(|entry| &mut entry.handler).ok_or(Error::UnknownId(id))
+    }
+
+    /// Fibonacci hashing, which keeps consecutive ids apart. A peer cannot add ids, so it cannot cause collisions.
+    #[inline]
+    fn hash(id: u32) -> usize {
+        ((u64::from(id.wrapping_mul(0x9e37_79b9)) * (8 * N as u64)) >> 32) as usize
+    }
+
+    #[inline]
+    fn find(&self, id: u32) -> Option<(usize, &Entry<H>)> {
+        let mut index = *self.first.as_flattened().get(Self::hash(id))?;
+        loop {
+            let entry = self.entries.get(usize::from(index))?;
+            if entry.route.id == id {
+                return Some((index.into(), entry));
+            }
+            index = entry.next;
+        }
+    }
+
+    fn link(&mut self, index: usize) {
+        if let Some(entry) = self.entries.get_mut(index)
+            && let Some(first) = self.first.as_flattened_mut().get_mut(Self::hash(entry.route.id))
+        {
+            entry.next = core::mem::replace(first, index as u16);
+        }
     }
 }
 
@@ -141,27 +199,6 @@ impl<H, const N: usize> Default for Table<H, N> {
 
 impl<H, const N: usize> fmt::Debug for Table<H, N> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.0.values().map(|(route, _)| route)).finish()
-    }
-}
-
-/// Hashes an id so that consecutive ids get consecutive places, which keeps even a full table quick. A peer only looks
-/// ids up and cannot add any, so it cannot cause collisions.
-#[derive(Default)]
-struct Spread(u32);
-
-impl Hasher for Spread {
-    #[inline]
-    fn write_u32(&mut self, id: u32) {
-        self.0 = id.wrapping_add((id >> 8).wrapping_mul(0x9e37_79b9) >> 16);
-    }
-
-    fn write(&mut self, bytes: &[u8]) {
-        bytes.iter().for_each(|&byte| self.write_u32(self.0 << 8 | u32::from(byte)));
-    }
-
-    #[inline]
-    fn finish(&self) -> u64 {
-        self.0.into()
+        f.debug_list().entries(self.entries.iter().map(|entry| entry.route)).finish()
     }
 }

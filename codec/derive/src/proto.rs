@@ -72,6 +72,11 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
                 );
             });
         } else {
+            if [item.attrs.call_id, item.attrs.error].contains(&Some(number)) {
+                let ty = without_lifetimes(ty);
+                checks.extend(quote_spanned!(ty.span()=> const _: () = <#ty as ::framewire::derived::CallNumber>::IS;));
+                attrs.allow("a call id or an error code, which is a plain varint", &["N", "required"])?;
+            }
             let (encoding, style) =
                 (encoding(attrs), attrs.style.as_ref().map_or(quote!(Usual), |style| quote!(#style)));
             let field = quote_spanned!(ty.span()=> <#ty as __derived::Field<#lifetime, #encoding, _>>);

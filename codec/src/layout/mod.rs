@@ -77,8 +77,8 @@ pub struct Layout {
     field_count: u8,
     order: Order,
     counts: Counts,
-    /// The bytes of a full header whose varints are one byte each.
-    usual_len: u8,
+    /// The bytes of the shortest header. The framer reserves these, so a header only ever grows into its body.
+    shortest: u8,
     /// The fewest and the most header bytes after the length field.
     after_length: (u8, u8),
     min_body: u32,
@@ -111,7 +111,7 @@ impl Layout {
             return Err(LayoutError(cause));
         }
         let mut all = [Field::length(Width::U8); MAX_FIELDS];
-        let (mut usual_len, mut after_length, mut past_length, mut optional, mut i) = (0, (0, 0), false, false, 0);
+        let (mut shortest, mut after_length, mut past_length, mut optional, mut i) = (0, (0, 0), false, false, 0);
         while i < fields.len() {
             let field = fields[i];
             let (min, max) = (field.width.min_len() as u8, field.width.max_len() as u8);
@@ -119,15 +119,16 @@ impl Layout {
                 after_length = (after_length.0 + if optional { 0 } else { min }, after_length.1 + max);
             }
             past_length |= matches!(field.part, Part::Length);
+            shortest += if optional { 0 } else { min };
             optional |= field.ends_header(u64::MAX);
-            (all[i], usual_len, i) = (field, usual_len + min, i + 1);
+            (all[i], i) = (field, i + 1);
         }
         let layout = Self {
             fields: all,
             field_count: fields.len() as u8,
             order,
             counts,
-            usual_len,
+            shortest,
             after_length,
             min_body: 0,
             max_body: 0,
@@ -220,6 +221,7 @@ impl Layout {
     }
 
     /// The most bytes that a frame with `body` bytes takes. With [`MAX_LEN`](crate::Encode::MAX_LEN) it sizes a buffer.
+    /// For a SimpleRPC call to the server, add its role id: five bytes and the text.
     pub const fn max_frame(&self, body: usize) -> usize {
         let (mut len, mut fields) = (body.saturating_add(self.trailer_len()), self.fields());
         while let [field, rest @ ..] = fields {

@@ -66,7 +66,7 @@ impl Word {
     };
 
     pub const fn plan(layout: &Layout) -> Self {
-        let mut word = Self { len: layout.usual_len, big: matches!(layout.order, Order::Big), ..Self::NONE };
+        let mut word = Self { len: layout.shortest, big: matches!(layout.order, Order::Big), ..Self::NONE };
         if word.len > 8 || layout.checksum.is_some() || layout.min_body > layout.max_body {
             return Self::NONE;
         }

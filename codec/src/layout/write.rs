@@ -25,7 +25,7 @@ impl Layout {
     /// As for `encode`, except that [`Writer::finish`] reports a lack of room. After an error, drop the writer.
     #[cfg_attr(speed, inline(always))]
     pub fn write(&self, frame: &impl ToFrame, role: Option<&str>, w: &mut Writer<'_>) -> Result<()> {
-        let (start, reserved) = (w.position(), usize::from(self.usual_len));
+        let (start, reserved) = (w.position(), usize::from(self.shortest));
         w.claim(reserved);
         let body_start = w.position();
         if frame.needs_role() {
@@ -62,7 +62,7 @@ impl Layout {
                 Some(_) => break fields.position(),
             }
         };
-        w.splice(start, self.usual_len.into(), bytes.get(..header_len).unwrap_or_default());
+        w.splice(start, self.shortest.into(), bytes.get(..header_len).unwrap_or_default());
         if let Some(sum) = self.checksum {
             let value = w.since(start).map_or(0, |frame| sum(frame));
             self.trailer.write(self.order, value.into(), w);

@@ -290,8 +290,8 @@ fn note(fault: &Fault, error: Error) -> u32 {
     FAILED
 }
 
-/// The error of a message whose last value ends at `pos`, after its own `end`.
+/// The error of a message whose last value ends at `pos`, after its own `end`: it needs that many more bytes.
 #[inline]
 fn overrun(pos: u32, end: u32) -> Error {
-    Error::Short { needed: pos as usize, available: end as usize }
+    Error::Short { needed: pos.wrapping_sub(end) as usize, available: 0 }
 }

@@ -69,6 +69,11 @@ impl Expect {
     pub const fn of<R: Request>() -> Self {
         Self { request_field: R::CALL_ID, reply_id: R::Reply::ID, reply_fields: R::Reply::CALL }
     }
+
+    #[inline]
+    pub(super) fn is_answered_by(&self, id: u32, error_bit: u32) -> bool {
+        id == self.reply_id || id == self.reply_id | error_bit
+    }
 }
 
 /// The end of a call. Every call has exactly one.

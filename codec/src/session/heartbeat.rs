@@ -187,9 +187,9 @@ impl Pulse {
 
     /// Hears of a frame that ends no call.
     #[inline]
-    pub fn heard(&mut self, id: u32, now: Millis) {
+    pub fn heard(&mut self, id: u32, error_bit: u32, now: Millis) {
         if self.awaits_pong
-            && self.rule.ping.as_ref().and_then(|ping| ping.pong).is_some_and(|pong| pong.reply_id == id)
+            && self.rule.ping.as_ref().and_then(|ping| ping.pong).is_some_and(|pong| pong.is_answered_by(id, error_bit))
         {
             self.round_trip = Some(Duration::from_millis(now.0.saturating_sub(self.last_ping.0)));
             (self.awaits_pong, self.last_ping) = (false, now);

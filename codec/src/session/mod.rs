@@ -108,7 +108,7 @@ impl<S: Slots> Session<S> {
         let may_answer = !self.pending.is_empty() && !self.closed && (frame.header.reply || !self.has_reply_flag);
         let reply = if may_answer { self.pair(frame) } else { None };
         if reply.is_none() {
-            self.pulse.heard(frame.header.id, now);
+            self.pulse.heard(frame.header.id, self.error_bit, now);
         }
         reply
     }
@@ -180,6 +180,7 @@ impl<S: Slots> Session<S> {
     /// Serves the next attempt of the same peer. Every call must have been taken after [`close`](Self::close).
     pub(crate) fn reopen(&mut self) {
         (self.closed, self.link.attempt) = (false, self.link.attempt.wrapping_add(1));
+        self.pulse = Pulse::default();
     }
 
     #[inline]
@@ -191,21 +192,27 @@ impl<S: Slots> Session<S> {
 
     fn pair<'a>(&mut self, frame: Frame<'a>) -> Option<Reply<'a>> {
         let (Header { id, seq, .. }, error_bit) = (frame.header, self.error_bit);
-        let awaits = move |call: &Slot| id == call.expect.reply_id || id == call.expect.reply_id | error_bit;
+        let awaits = move |call: &Slot| call.expect.is_answered_by(id, error_bit);
+        let parts_of = |call: &mut Slot| (*call, Parts::find(frame.body, call.expect.reply_fields));
         let (call, parts) = if self.has_seq {
-            let call = *self.pending.get(seq).filter(|call| awaits(call))?;
-            (call, Parts::find(frame.body, call.expect.reply_fields))
-        } else if let Some(call) = self.pending.first_in_order().filter(|call| awaits(call) && !self.out_of_step) {
-            (*call, Parts::find(frame.body, call.expect.reply_fields))
+            parts_of(self.pending.get(seq).filter(|call| awaits(call))?)
+        } else if let Some(first) = self.pending.first_in_order().filter(|call| awaits(call) && !self.out_of_step)
+            && let found @ (_, Parts { id: 0, .. }) = parts_of(first)
+        {
+            found
         } else {
-            // Each message has the call id at a number of its own, so any varint may be it.
-            proto::fields(frame.body).map_while(Result::ok).find_map(|(number, value)| {
-                let Raw::Varint(value) = value else { return None };
-                let call = self.pending.get(value.try_into().ok()?)?;
-                let fields = call.expect.reply_fields;
-                let is_it = awaits(call) && !call.in_order && fields.id == number;
-                is_it.then(|| (*call, Parts::find(frame.body, fields))).filter(|(_, parts)| parts.id == value)
-            })?
+            // Each message has the call id at a number of its own, so any varint may be the one that tells which.
+            let mut call_with = |id: u64, field| {
+                let call = self.pending.get(id.try_into().ok()?)?;
+                (awaits(call) && !call.in_order && call.expect.reply_fields.id == field).then_some(*call)
+            };
+            let mut varints = proto::fields(frame.body).map_while(Result::ok);
+            let (first, first_id) = varints.find_map(|(field, value)| match value {
+                Raw::Varint(id) => call_with(id, field).zip(Some(id)),
+                _ => None,
+            })?;
+            let parts = Parts::find(frame.body, first.expect.reply_fields);
+            (if parts.id == first_id { first } else { call_with(parts.id, first.expect.reply_fields.id)? }, parts)
         };
         self.pending.answered(call.id);
         let remote = |code, text| Err(CallError::Remote { code, text, response: Some(frame) });
