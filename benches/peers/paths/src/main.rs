@@ -1,8 +1,9 @@
-//! Dynamic arguments, routing, and the fixed-buffer driver with its calls, each beside its nearest peer.
+//! Dynamic arguments, routing, timers, and the fixed-buffer driver with its calls, each beside its nearest peer.
 
 mod dynamic;
 mod link;
 mod routes;
+mod timers;
 
 use harness::Bench;
 
@@ -12,5 +13,6 @@ fn main() {
     routes::add::<16>(&mut bench, 10);
     routes::add::<1024>(&mut bench, 1000);
     link::add(&mut bench);
+    timers::add(&mut bench);
     bench.run(25);
 }

@@ -1,6 +1,7 @@
 //! Typed calls with timeouts over one loopback connection: a login each way. A figure is the CPU time of the client
 //! and the server together, for one call. `rpc serve CONTENDER ADDR` is the server.
 
+mod with_framewire;
 mod with_prost;
 mod with_tarpc;
 
@@ -39,6 +40,7 @@ trait Backlog: Client {
 fn main() -> Result<()> {
     if let [_, "serve", contender, address] = Vec::from_iter(env::args().map(|arg| &*arg.leak()))[..] {
         return match contender {
+            with_framewire::Caller::NAME => with_framewire::serve(address.parse()?),
             with_prost::Caller::NAME => with_prost::serve(address.parse()?),
             with_tarpc::Caller::NAME => with_tarpc::serve(address.parse()?),
             _ => Err(format!("unknown contender {contender}").into()),
@@ -47,10 +49,12 @@ fn main() -> Result<()> {
     process::prepare()?;
     let mut bench = Bench::default();
     for (workload, calls, in_flight) in [("rpc/sequential", 4096, 1), ("rpc/pipelined", 65_536, 64)] {
+        enter::<with_framewire::Caller>(&mut bench, workload, calls, in_flight, |_| Ok(()))?;
         enter::<with_prost::Caller>(&mut bench, workload, calls, in_flight, |_| Ok(()))?;
         enter::<with_tarpc::Caller>(&mut bench, workload, calls, in_flight, |_| Ok(()))?;
     }
     let workload = "calls/100000-pending";
+    enter::<with_framewire::Caller>(&mut bench, workload, 65_536, 64, |client| client.leave_pending(100_000))?;
     enter::<with_prost::Caller>(&mut bench, workload, 65_536, 64, |client| client.leave_pending(100_000))?;
     bench.run(20);
     Ok(())
