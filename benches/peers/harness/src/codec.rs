@@ -116,3 +116,17 @@ type Pass<T> = Box<dyn FnMut(&[T], &mut Vec<u8>) -> usize>;
 fn pass_of<T>(mut encode: impl FnMut(&T, &mut Vec<u8>) -> usize + 'static) -> Pass<T> {
     Box::new(move |messages, buffer| messages.iter().map(|message| encode(message, black_box(&mut *buffer))).sum())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic = "the encoders of format/encode/Byte disagree"]
+    fn other_bytes_are_refused() {
+        let mut bench = Bench::default();
+        let mut rows = bench.rows("format", "Byte", [7].into_iter());
+        rows.encode_to_vec("right", &[7], |&byte, buffer| buffer.push(byte));
+        rows.encode_to_vec("wrong", &[7], |&byte, buffer| buffer.push(byte + 1));
+    }
+}

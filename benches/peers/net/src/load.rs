@@ -94,7 +94,7 @@ impl Crowd {
     pub fn broadcast(&mut self, senders: usize, time: Duration) -> io::Result<usize> {
         let (end, model, mut frames) = (Instant::now() + time, frame(SIZE), 0);
         self.clients.iter_mut().for_each(|client| client.due.resize(senders, 0));
-        while Instant::now() < end {
+        while frames == 0 || Instant::now() < end {
             self.clients[..senders].iter_mut().enumerate().try_for_each(|(index, client)| client.send(index))?;
             let mut waiting = self.clients.len();
             while waiting > 0 {
@@ -173,4 +173,40 @@ impl Client {
 
 fn check(condition: bool, otherwise: &'static str) -> io::Result<()> {
     if condition { Ok(()) } else { Err(io::Error::other(otherwise)) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::net::TcpListener;
+
+    type Fault = fn(&mut Vec<u8>);
+
+    /// One client of a server that echoes each frame after `fault` has had its way.
+    fn client_of(fault: Fault) -> Crowd {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = listener.local_addr().unwrap();
+        thread::spawn(move || -> io::Result<()> {
+            let (mut stream, _) = listener.accept()?;
+            loop {
+                let mut frame = vec![0; 4 + SIZE];
+                stream.read_exact(&mut frame)?;
+                fault(&mut frame);
+                stream.write_all(&frame)?;
+            }
+        });
+        Crowd::connect(address, 1, 1).unwrap()
+    }
+
+    #[test]
+    fn only_a_faithful_server_gets_a_figure() {
+        let time = Duration::from_millis(50);
+        assert!(client_of(|_| {}).echo(time).unwrap() > 0);
+        assert!(client_of(|_| {}).broadcast(1, time).unwrap() > 0);
+        let faults: [Fault; 4] = [|f| f[3] ^= 1, |f| f[8] ^= 1, |f| f[35] ^= 1, |f| f.extend_from_within(..)];
+        for fault in faults {
+            assert!(client_of(fault).echo(time).is_err());
+            assert!(client_of(fault).broadcast(1, time).is_err());
+        }
+    }
 }
