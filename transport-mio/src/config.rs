@@ -81,7 +81,7 @@ pub struct Limits {
     /// With this many peers, new connections are closed as they are accepted. 100,000 is more than one loop can serve
     /// while they are active.
     pub connections: usize,
-    /// The bytes of all buffers that peers hold. Past it, the peer with the most bytes waiting is closed, so many peers
+    /// The bytes of all buffers that peers hold. Past it, the peer that holds the most is closed, so many peers
     /// that are each within their own limits cannot exhaust the machine together. 1 GiB.
     pub buffer_memory: usize,
     /// The work after one [`poll`](crate::Net::poll), counted as one for each event and for each KiB read or broadcast.

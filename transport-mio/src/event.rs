@@ -36,7 +36,7 @@ pub enum Event<'a> {
 pub struct Closed {
     /// Why it ended.
     pub reason: Reason,
-    /// The bytes of frames that were sent but never reached the socket. Unless the reason is
+    /// The bytes of frames that were sent since the last such report but never reached the socket. Unless the reason is
     /// [`Local`](Reason::Local), bytes that did reach it may be lost too, as with any TCP connection.
     pub unsent: usize,
 }
@@ -56,11 +56,13 @@ impl std::error::Error for Closed {}
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Reason {
-    /// We called [`close`](crate::Sender::close) or [`shutdown`](crate::Net::shutdown), and the queue drained.
+    /// We called [`close`](crate::Sender::close) or [`shutdown`](crate::Net::shutdown), the queue drained, and the
+    /// peer closed too.
     Local,
     /// We called [`abort`](crate::Sender::abort).
     Aborted,
-    /// The peer closed between frames.
+    /// The peer closed between frames. One that only shuts its writing side first gets all that was queued by then, but
+    /// no answer that comes later.
     PeerClosed,
     /// The peer closed inside a frame, broke the layout, or left calls out of step.
     Protocol(Error),
@@ -99,7 +101,7 @@ impl Reason {
             Self::Io(error) => ("io", error),
             Self::FrameTimeout => ("frame_timeout", &"the peer did not finish a frame in time"),
             Self::SendTimeout => ("send_timeout", &"the peer has stopped reading"),
-            Self::CloseTimeout => ("close_timeout", &"the queue did not drain in time for the close"),
+            Self::CloseTimeout => ("close_timeout", &"the peer did not read the rest and close in time"),
             Self::QueueFull => ("queue_full", &"the peer cannot keep up: its queue is full"),
             Self::OutOfMemory => ("out_of_memory", &"buffer memory ran out, and this peer held the most"),
         }

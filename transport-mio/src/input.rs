@@ -26,8 +26,6 @@ pub struct Input {
 
 struct Turn {
     peer: Peer,
-    /// The link, since a reconnecting peer keeps its handle.
-    attempt: u32,
     settings: Rc<Settings>,
     has_session: bool,
     bytes_read: usize,
@@ -66,8 +64,9 @@ impl Input {
 
     pub fn begin(&mut self, hub: &mut Hub, peer: Peer) {
         let Some(slot) = hub.peers.get_mut(peer) else { return };
-        if !slot.flags.set(Flag::InLine, false) || !slot.may_read() {
-            return;
+        slot.flags.set(Flag::InLine, false);
+        if !slot.wants_read() {
+            return hub.offer_drained(peer);
         }
         match slot.busy.as_mut().map(|busy| &mut busy.input) {
             Some(own) if own.len() > SMALL => {
@@ -82,16 +81,15 @@ impl Input {
                 }
             }
         }
-        let (attempt, settings, frames_before) = (slot.attempt(), Rc::clone(&slot.settings), hub.counters.frames_in);
-        self.turn = Some(Turn { peer, attempt, settings, has_session: false, bytes_read: 0, frames_before });
+        let (settings, frames_before) = (Rc::clone(&slot.settings), hub.counters.frames_in);
+        self.turn = Some(Turn { peer, settings, has_session: false, bytes_read: 0, frames_before });
     }
 
     /// Takes the present turn one step on: reads, or ends it. Returns whether a whole frame is ready.
     pub fn step(&mut self, hub: &mut Hub) -> bool {
         let Some(turn) = &mut self.turn else { return false };
         let peer = turn.peer;
-        let Some(slot) = hub.peers.get_mut(peer).filter(|slot| slot.may_read() && slot.attempt() == turn.attempt)
-        else {
+        let Some(slot) = hub.peers.get_mut(peer).filter(|slot| slot.may_read()) else {
             self.end(hub);
             return false;
         };
@@ -135,15 +133,11 @@ impl Input {
 
     /// Ends the present turn, and leaves what is undelivered with its peer. `partial` says that no whole frame is.
     fn park(&mut self, hub: &mut Hub, partial: bool) {
-        let Some(Turn { peer, attempt, settings, frames_before, .. }) = self.turn.take() else { return };
-        if let Some(slot) =
-            hub.peers.get_mut(peer).filter(|slot| slot.phase == Phase::Open && slot.attempt() == attempt)
-        {
+        let Some(Turn { peer, settings, frames_before, .. }) = self.turn.take() else { return };
+        if let Some(slot) = hub.peers.get_mut(peer).filter(|slot| slot.phase == Phase::Open) {
             let more = slot.flags.has(Flag::Readable) || (!partial && !self.buffer.is_empty());
             slot.flags.set(Flag::Readable, more);
-            if slot.flags.set(Flag::Behind, more) && slot.flags.has(Flag::OwesDrained) {
-                hub.drained.push_back(peer);
-            }
+            slot.flags.set(Flag::Behind, more);
             if slot.busy.is_some() || !self.buffer.is_empty() {
                 let deadline = hub.after(settings.config.frame_timeout);
                 self.keep_leftover(hub, peer, (hub.counters.frames_in != frames_before, partial), deadline);
@@ -153,6 +147,7 @@ impl Input {
         if self.buffer.capacity() > SHARED {
             hub.pool.release(&mut self.buffer);
         }
+        hub.offer_drained(peer);
         hub.enlist(peer);
     }
 

@@ -5,12 +5,11 @@ use crate::counters::Counters;
 use crate::event::{Event, Listener, Peer};
 use crate::hub::Hub;
 use crate::input::Input;
-use crate::peers::Flag;
 use crate::remote::Remote;
 use crate::sender::Sender;
-use crate::sys::System;
+use crate::sys::{System, TcpListener};
 use framewire::Millis;
-use std::net::{TcpListener, ToSocketAddrs};
+use std::net::ToSocketAddrs;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 use std::{fmt, io};
@@ -118,7 +117,7 @@ impl<T: Default> Net<T> {
         Some((event, Sender { hub: &mut self.hub, data: &mut self.data, peer }))
     }
 
-    /// Works until there is a notice or a whole frame: first notices, then deadlines, then reads, then writes.
+    /// Works until there is a notice or a whole frame: first notices, then deadlines, then turns, then writes.
     #[inline(never)]
     fn advance(&mut self) -> Option<Step> {
         self.forget_departed();
@@ -138,11 +137,6 @@ impl<T: Default> Net<T> {
             {
                 self.turns -= 1;
                 self.input.begin(hub, peer);
-            } else if let Some(peer) = hub.drained.pop_front() {
-                let slot = hub.peers.get_mut(peer).filter(|slot| !slot.is_full() && slot.takes_frames());
-                if slot.is_some_and(|slot| slot.flags.set(Flag::OwesDrained, false)) {
-                    return Some(self.announce(peer, Event::Drained));
-                }
             } else {
                 break;
             }
@@ -152,15 +146,17 @@ impl<T: Default> Net<T> {
         None
     }
 
-    fn announce(&mut self, peer: Peer, mut event: Event<'static>) -> Step {
+    fn announce(&mut self, peer: Peer, event: Event<'static>) -> Step {
         self.hub.budget -= 1;
         self.hub.disturbed = true;
-        if let Event::Closed(closed) | Event::Disconnected(closed) = &mut event
-            && let Some(busy) = self.hub.peers.busy(peer)
-        {
-            // Frames that were sent to it after its end, but before the user heard of that.
-            closed.unsent = closed.unsent.saturating_add(std::mem::take(&mut busy.unsent));
-        }
+        let event = match event {
+            Event::Accepted(_) | Event::Connected => {
+                self.hub.introduce(peer);
+                event
+            }
+            Event::Closed(closed) => self.hub.take_leave(peer, closed),
+            event => event,
+        };
         self.departed = matches!(event, Event::Closed(_)).then_some(peer);
         Step::Notice(peer, event)
     }

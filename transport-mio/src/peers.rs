@@ -1,6 +1,6 @@
 //! The state of each peer. An idle one is a 64-byte slot and nothing else.
 
-use crate::config::Config;
+use crate::config::{Config, Reconnect};
 use crate::event::{Peer, Reason};
 use crate::pool::Buffer;
 use crate::sys::Stream;
@@ -31,7 +31,7 @@ pub enum Phase {
     /// Our side is shut, and input is discarded until the peer's is: closing on unread input would reset the stream
     /// and lose what the system has not yet sent.
     Lingering,
-    /// Only the report of its end is left.
+    /// The link has ended, and only the report of that is left. Whether to reconnect is decided then.
     Dead,
 }
 
@@ -61,7 +61,9 @@ pub enum Flag {
     Ending,
     /// The end of the stream has been read.
     Ended,
-    /// It is in the queue of peers that wait for a read turn.
+    /// The user has heard of this link.
+    Introduced,
+    /// It is in the queue of peers that wait for a turn.
     InLine,
     /// Its last read turn ended before its input did.
     Behind,
@@ -120,6 +122,8 @@ pub struct Dial {
     pub connected_at: Option<Millis>,
     /// Whether the latest attempt failed to connect.
     pub failed: bool,
+    /// Whether the user has closed it, so that no reconnect follows.
+    pub stopped: bool,
 }
 
 impl Slot {
@@ -145,14 +149,16 @@ impl Slot {
         self.busy.as_ref().is_some_and(|busy| busy.closing.is_some())
     }
 
-    /// Frames queue while the first link is made. Later links start clean, with what is sent once they are up.
+    /// Frames queue while the first link is made. A later link starts clean, with what is sent from its `Connected` on.
     #[inline]
     pub fn takes_frames(&self) -> bool {
-        match self.phase {
-            Phase::Open => !self.is_closing(),
-            Phase::Waiting | Phase::Connecting => self.attempt() == 0 && !self.is_closing(),
-            Phase::Closing | Phase::Lingering | Phase::Dead => false,
-        }
+        self.phase != Phase::Dead && !self.is_closing() && (self.flags.has(Flag::Introduced) || self.attempt() == 0)
+    }
+
+    /// The listener whose broadcasts it gets. They start at `Accepted`, so that a greeting comes first.
+    #[inline]
+    pub fn audience(&self) -> Option<usize> {
+        self.settings.listener.filter(|_| self.flags.has(Flag::Introduced) && !self.is_closing())
     }
 
     #[inline]
@@ -177,6 +183,22 @@ impl Slot {
         }
     }
 
+    #[inline]
+    pub fn wants_read(&self) -> bool {
+        self.flags.has(Flag::Readable) && self.may_read()
+    }
+
+    #[inline]
+    pub fn is_due_drained(&self) -> bool {
+        self.flags.has(Flag::OwesDrained) && !self.is_full() && self.takes_frames()
+    }
+
+    /// The rule by which a link that has ended is made again, if it is to be.
+    pub fn reconnect(&self) -> Option<Reconnect> {
+        let dial = self.busy.as_ref()?.dial.as_ref().filter(|dial| !dial.stopped)?;
+        self.config().reconnect.filter(|rule| rule.retries.is_none_or(|retries| dial.failures < retries))
+    }
+
     /// Whether silence from the peer is its own doing, and not input that we have yet to read.
     pub fn awaits_input(&self) -> bool {
         self.may_read() && !self.flags.has(Flag::Readable)
@@ -190,9 +212,10 @@ impl Slot {
         all.into_iter().flatten().min().unwrap_or(Millis::NEVER)
     }
 
-    /// The bytes that wait in its buffers.
-    pub fn waiting_bytes(&self) -> usize {
-        self.output.len() + self.busy.as_ref().map_or(0, |busy| busy.input.len())
+    /// The size of those of its buffers in which bytes wait.
+    pub fn held_bytes(&self) -> usize {
+        let buffers = [Some(&self.output), self.busy.as_ref().map(|busy| &busy.input)];
+        buffers.into_iter().flatten().filter(|buffer| !buffer.is_empty()).map(Buffer::capacity).sum()
     }
 }
 
@@ -247,10 +270,10 @@ impl Peers {
         self.slots.get_mut(peer.index as usize).filter(|slot| slot.generation == peer.generation)
     }
 
-    /// The peer at `index`, unless it is dead.
+    /// The peer at `index`. A free slot is dead, and gives a handle that nobody has.
     #[inline]
     pub fn at(&self, index: usize) -> Option<(Peer, &Slot)> {
-        let slot = self.slots.get(index).filter(|slot| slot.phase != Phase::Dead)?;
+        let slot = self.slots.get(index)?;
         Some((Peer { index: index as u32, generation: slot.generation }, slot))
     }
 
@@ -259,8 +282,10 @@ impl Peers {
         0..self.slots.len()
     }
 
+    /// The peers that have not ended.
     pub fn iter(&self) -> impl Iterator<Item = (Peer, &Slot)> {
-        self.indexes().filter_map(|index| self.at(index))
+        let all = self.indexes().filter_map(|index| self.at(index));
+        all.filter(|(_, slot)| slot.phase != Phase::Dead || slot.reconnect().is_some())
     }
 
     /// The peer's [`Busy`] state, which it gets if it has none.

@@ -59,6 +59,7 @@ impl Schedule {
             Due::Accept(_) | Due::Trim => true,
         });
         self.kept = self.queue.len();
+        self.queue.shrink_to(4 * self.kept + 2048);
     }
 
     pub fn start_timer(&mut self, peer: Peer, first: Duration, period: Option<Duration>) -> Timer {

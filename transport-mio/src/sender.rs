@@ -1,7 +1,7 @@
 //! What can be done to a peer.
 
 use crate::config::Config;
-use crate::event::{Listener, Peer, Reason, State, Timer};
+use crate::event::{Listener, Peer, State, Timer};
 use crate::hub::Hub;
 use crate::peers::{Flag, Phase, Slot};
 use framewire::{Call, Error, Expect, Frame, Heartbeat, ReplyTo, Request, Response, Result, Ticket, ToFrame};
@@ -72,7 +72,8 @@ impl<T> Sender<'_, T> {
         Ok(())
     }
 
-    /// Sends a frame to every connected peer that a listener accepted, this one too. It is encoded once.
+    /// Sends a frame to every connected peer that a listener accepted, this one too. It is encoded once. A peer gets
+    /// broadcasts from its [`Event::Accepted`](crate::Event::Accepted) on, in order with what else it is sent.
     ///
     /// # Errors
     /// The frame does not fit some listener's layout. Nobody gets it then.
@@ -124,6 +125,20 @@ impl<T> Sender<'_, T> {
         let peer = Peer::from_bits(to.link().peer);
         let peer = if self.hub.peers.link(peer) == to.link() { peer } else { Peer::NONE };
         self.hub.send(peer, &to.stamp(response, R::CALL.id))
+    }
+
+    /// Answers the request that was decoded from this peer's `frame`, now.
+    ///
+    /// # Errors
+    /// As for [`send`](Self::send).
+    #[inline]
+    pub fn answer<Q: Request>(
+        &mut self,
+        frame: &Frame<'_>,
+        request: &Q,
+        response: &<Q::Reply as Response>::At<'_>,
+    ) -> Result<()> {
+        self.reply(self.reply_to(frame, request), response)
     }
 
     /// Replaces the heartbeat of this peer's present link, for one that starts after a login.
@@ -181,18 +196,23 @@ impl<T> Sender<'_, T> {
         let Some(slot) = self.slot() else { return State::Closed };
         let dial = slot.busy.as_ref().and_then(|busy| busy.dial.as_ref());
         match slot.phase {
-            Phase::Dead if dial.is_some_and(|dial| dial.failed) => State::Failed,
+            Phase::Dead if dial.is_some_and(|dial| dial.failed) || slot.reconnect().is_some() => State::Failed,
             Phase::Dead => State::Closed,
             _ if slot.is_closing() => State::Closing,
             Phase::Waiting if slot.attempt() > 0 => State::Failed,
-            Phase::Waiting | Phase::Connecting => State::Connecting,
-            Phase::Open | Phase::Closing | Phase::Lingering => State::Connected,
+            _ if slot.flags.has(Flag::Introduced) => State::Connected,
+            _ => State::Connecting,
         }
     }
 
     /// This peer's address, while its socket is connected.
     pub fn addr(&self) -> Option<SocketAddr> {
         self.slot()?.stream.as_ref()?.peer_addr().ok()
+    }
+
+    /// Our own address on this peer's socket. Behind a listener on `0.0.0.0`, it is the one that the peer dialled.
+    pub fn local_addr(&self) -> Option<SocketAddr> {
+        self.slot()?.stream.as_ref()?.local_addr().ok()
     }
 
     /// Closes this peer once its queue has drained, or after [`Config::close_timeout`]. Its calls end as lost, and no
@@ -206,8 +226,7 @@ impl<T> Sender<'_, T> {
 
     /// Closes this peer at once, and drops its queue.
     pub fn abort(&mut self) {
-        self.hub.spread();
-        self.hub.end(self.peer, Reason::Aborted);
+        self.hub.abort(self.peer);
     }
 
     /// Whether 64 KiB or more wait to be written to this peer. A relay then [pauses](Self::pause) the source until
@@ -217,14 +236,13 @@ impl<T> Sender<'_, T> {
         self.slot().is_some_and(Slot::is_backed_up)
     }
 
-    /// Stops delivering this peer's frames, so that TCP slows it down. Its closing goes unnoticed until it is resumed.
+    /// Stops delivering this peer's frames, so that TCP slows it down. Unless a write fails, its closing goes unnoticed until it is
+    /// resumed.
     pub fn pause(&mut self) {
         if let Some(slot) = self.hub.peers.get_mut(self.peer) {
             slot.flags.set(Flag::Paused, true);
             self.hub.disturbed = true;
-            if slot.flags.has(Flag::OwesDrained) {
-                self.hub.drained.push_back(self.peer);
-            }
+            self.hub.enlist(self.peer);
         }
     }
 

@@ -7,6 +7,7 @@ use std::net::{Shutdown, SocketAddr};
 use std::time::{Duration, Instant};
 
 pub use mio::Waker;
+pub use std::net::TcpListener;
 
 /// What a poll says of a socket. Each is only a hint.
 #[derive(Clone, Copy)]
@@ -61,14 +62,14 @@ impl System {
     }
 
     /// Binds a listening socket for [`listen`](Self::listen).
-    pub fn bind(addr: impl std::net::ToSocketAddrs) -> io::Result<std::net::TcpListener> {
-        let socket = std::net::TcpListener::bind(addr)?;
+    pub fn bind(addr: impl std::net::ToSocketAddrs) -> io::Result<TcpListener> {
+        let socket = TcpListener::bind(addr)?;
         // The usual backlog of 128 drops connections when many clients return at once. The system caps this one.
         SockRef::from(&socket).listen(i32::MAX)?;
         Ok(socket)
     }
 
-    pub fn listen(&self, socket: std::net::TcpListener, token: usize) -> io::Result<(Acceptor, SocketAddr)> {
+    pub fn listen(&self, socket: TcpListener, token: usize) -> io::Result<(Acceptor, SocketAddr)> {
         socket.set_nonblocking(true)?;
         let mut socket = mio::net::TcpListener::from_std(socket);
         self.poll.registry().register(&mut socket, Token(token), Interest::READABLE)?;
@@ -122,6 +123,15 @@ impl Stream {
 
     pub fn peer_addr(&self) -> io::Result<SocketAddr> {
         self.0.peer_addr()
+    }
+
+    pub fn local_addr(&self) -> io::Result<SocketAddr> {
+        self.0.local_addr()
+    }
+
+    /// Whether a read would give bytes, the end of the stream or an error.
+    pub fn has_input(&self) -> bool {
+        !self.0.peek(&mut [0]).is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
     }
 
     pub fn read(&self, buf: &mut [u8]) -> io::Result<usize> {

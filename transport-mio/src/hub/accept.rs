@@ -1,12 +1,12 @@
 //! Listening and accepting.
 
+use super::broadcast::Backlog;
 use super::{BELL, Hub};
 use crate::config::Config;
 use crate::event::{Event, Listener, Peer};
-use crate::peers::{Phase, Settings};
-use crate::pool::Buffer;
+use crate::peers::{Flag, Phase, Settings};
 use crate::schedule::Due;
-use crate::sys::{Acceptor, Stream};
+use crate::sys::{Acceptor, Stream, TcpListener};
 use framewire::Millis;
 use std::io::{self, ErrorKind};
 use std::rc::Rc;
@@ -25,24 +25,21 @@ pub struct Door {
     /// `None` after a shutdown.
     pub acceptor: Option<Acceptor>,
     pub settings: Rc<Settings>,
-    /// Broadcasts that its peers have not yet been given, and their number.
-    pub backlog: Buffer,
-    pub backlog_frames: u64,
+    pub backlog: Backlog,
     handle: Listener,
     retry_armed: bool,
     quiet_until: Millis,
 }
 
 impl Hub {
-    pub fn listen(&mut self, socket: std::net::TcpListener, config: Config) -> io::Result<Listener> {
+    pub fn listen(&mut self, socket: TcpListener, config: Config) -> io::Result<Listener> {
         let index = self.doors.len();
         let (acceptor, addr) = self.system.listen(socket, BELL - 1 - index)?;
         let handle = Listener { index, addr };
         self.doors.push(Door {
             acceptor: Some(acceptor),
             settings: Rc::new(Settings { config, listener: Some(index) }),
-            backlog: Buffer::default(),
-            backlog_frames: 0,
+            backlog: Backlog::default(),
             handle,
             retry_armed: false,
             quiet_until: Millis(0),
@@ -51,10 +48,9 @@ impl Hub {
     }
 
     pub(super) fn accept(&mut self, index: usize) {
-        // A newcomer must not get what was broadcast before it came.
-        self.spread();
         let mut wait = Duration::from_nanos(1);
-        for _ in 0..BATCH {
+        // Their events must leave most of a small budget too.
+        for _ in 0..(self.limits.budget / 8).clamp(1, BATCH) {
             let Some(acceptor) = &self.doors[index].acceptor else { return };
             match acceptor.accept().and_then(|stream| self.admit(index, stream)) {
                 Ok(()) => {}
@@ -113,6 +109,14 @@ impl Hub {
             log!(debug, "{peer}: cannot set socket options: {error}");
         }
         log!(debug, "{peer}: connected with {:?}", slot.stream.as_ref().and_then(|stream| stream.peer_addr().ok()));
+    }
+
+    /// Makes a link ready for frames, broadcasts and pings, as the user hears of it.
+    pub fn introduce(&mut self, peer: Peer) {
+        // A newcomer must not get what was broadcast before it came.
+        self.spread();
+        let Some(slot) = self.peers.get_mut(peer).filter(|slot| slot.phase == Phase::Open) else { return };
+        slot.flags.set(Flag::Introduced, true);
         let heartbeat = slot.config().heartbeat;
         if !heartbeat.is_off() {
             self.set_heartbeat(peer, heartbeat);

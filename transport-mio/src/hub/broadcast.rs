@@ -2,10 +2,21 @@
 
 use super::Hub;
 use super::output::push;
+use crate::event::Peer;
 use crate::peers::{HIGH_WATER, Slot};
+use crate::pool::Buffer;
 use framewire::{Result, ToFrame};
 use std::mem;
 use std::ops::Range;
+
+/// The broadcasts of one listener that its peers have not all been given.
+#[derive(Default)]
+pub struct Backlog {
+    bytes: Buffer,
+    frames: u64,
+    /// While the bytes are out for delivery: their number, and the index of the first peer that still lacks them.
+    under_way: Option<(usize, usize)>,
+}
 
 impl Hub {
     pub fn all_doors(&self) -> Range<usize> {
@@ -18,14 +29,15 @@ impl Hub {
         let Some((door, others)) = self.doors.get_mut(doors.clone()).and_then(<[_]>::split_first_mut) else {
             return Ok(());
         };
-        let (before, more) = (door.backlog.len(), !others.is_empty());
-        push(&mut self.pool, &mut door.backlog, &door.settings, frame)?;
-        door.backlog_frames += 1;
-        let is_long = door.backlog.len() >= HIGH_WATER;
+        let (before, more) = (door.backlog.bytes.len(), !others.is_empty());
         self.broadcasting = true;
+        push(&mut self.pool, &mut door.backlog.bytes, &door.settings, frame)?;
+        door.backlog.frames += 1;
+        let is_long = door.backlog.bytes.len() >= HIGH_WATER;
         if more && let Err(error) = self.broadcast(doors.start + 1..doors.end, frame) {
-            self.doors[doors.start].backlog.truncate(before);
-            self.doors[doors.start].backlog_frames -= 1;
+            let backlog = &mut self.doors[doors.start].backlog;
+            backlog.bytes.truncate(before);
+            backlog.frames -= 1;
             return Err(error);
         }
         if is_long {
@@ -49,14 +61,24 @@ impl Hub {
         }
     }
 
+    /// The bytes that were broadcast to `peer` and are not yet in its queue.
+    pub(super) fn undelivered(&self, peer: Peer) -> usize {
+        match self.peers.get(peer).and_then(Slot::audience).map(|door| &self.doors[door].backlog) {
+            Some(Backlog { under_way: Some((len, next)), .. }) if peer.index as usize >= *next => *len,
+            Some(backlog) => backlog.bytes.len(),
+            None => 0,
+        }
+    }
+
     fn deliver(&mut self, write: bool) {
         self.broadcasting = false;
         for door in self.all_doors() {
-            let (mut backlog, frames) =
-                (mem::take(&mut self.doors[door].backlog), mem::take(&mut self.doors[door].backlog_frames));
+            let Backlog { bytes: mut backlog, frames, .. } = mem::take(&mut self.doors[door].backlog);
             for index in self.peers.indexes().take_while(|_| frames > 0) {
-                let is_member = |slot: &Slot| slot.takes_frames() && slot.settings.listener == Some(door);
-                let Some((peer, _)) = self.peers.at(index).filter(|(_, slot)| is_member(slot)) else { continue };
+                let Some((peer, _)) = self.peers.at(index).filter(|(_, slot)| slot.audience() == Some(door)) else {
+                    continue;
+                };
+                self.doors[door].backlog.under_way = Some((backlog.len(), index + 1));
                 self.counters.frames_out += frames;
                 self.charge(backlog.len());
                 let written = if write { self.write_through(peer, backlog.filled()) } else { 0 };
@@ -75,6 +97,7 @@ impl Hub {
                     session.sent(self.now);
                 }
             }
+            self.doors[door].backlog.under_way = None;
             self.pool.release(&mut backlog);
         }
     }

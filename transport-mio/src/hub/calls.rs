@@ -91,12 +91,16 @@ impl Hub {
         if is_sending {
             session.sent(now);
         }
-        let result = session.keep_alive(now, |ping| self.enqueue(peer, ping).unwrap_or(Ok(None)).map(drop));
+        let mut added = None;
+        let result =
+            session.keep_alive(now, |ping| self.enqueue(peer, ping).unwrap_or(Ok(None)).map(|len| added = len));
         if let Some(busy) = self.peers.busy(peer) {
             busy.session = Some(session);
         }
         match result {
-            Ok(()) => {}
+            Ok(()) => added.into_iter().for_each(|len| self.relieve(peer, len)),
+            // The deadline is still due, and finds input waiting the next time.
+            Err(Error::ReadIdle) if awaits_input && self.finds_input(peer) => {}
             Err(idle @ (Error::ReadIdle | Error::WriteIdle)) => self.fail(peer, Reason::Idle(idle)),
             Err(error) => self.fail(peer, Reason::Protocol(error)),
         }

@@ -21,6 +21,15 @@ pub struct Resolver {
     answers: mpsc::Receiver<(Peer, io::Result<Vec<SocketAddr>>)>,
 }
 
+impl Dial {
+    pub(super) fn link_ended(&mut self, reason: &Reason, now: Millis) {
+        self.failed = matches!(reason, Reason::ConnectFailed(_));
+        if self.connected_at.take().is_some_and(|since| since + STABLE <= now) {
+            self.failures = 0;
+        }
+    }
+}
+
 impl Hub {
     /// Adds an outgoing peer. Its first attempt waits for the next poll, so that any failure comes as an event.
     pub fn connect(&mut self, target: String, config: Config) -> Peer {
@@ -34,7 +43,7 @@ impl Hub {
 
     /// Starts an attempt.
     pub(super) fn dial(&mut self, peer: Peer) {
-        let Some(slot) = self.peers.get_mut(peer) else { return };
+        let Some(slot) = self.peers.get_mut(peer).filter(|slot| slot.phase == Phase::Waiting) else { return };
         slot.phase = Phase::Connecting;
         let Some(dial) = slot.dial() else { return };
         if let Ok(addr) = dial.target.parse() {
@@ -142,13 +151,7 @@ impl Hub {
     /// Has a peer whose link has ended wait for its next attempt, if it is to have one.
     pub(super) fn plan_reconnect(&mut self, peer: Peer) -> bool {
         let Some(slot) = self.peers.get_mut(peer) else { return false };
-        let (Some(rule), Some(dial)) = (slot.config().reconnect, slot.dial()) else { return false };
-        if dial.connected_at.take().is_some_and(|since| since + STABLE <= self.now) {
-            dial.failures = 0;
-        }
-        if rule.retries.is_some_and(|retries| dial.failures >= retries) {
-            return false;
-        }
+        let (Some(rule), Some(dial)) = (slot.reconnect(), slot.dial()) else { return false };
         let longest = rule.first_wait.saturating_mul(2_u32.saturating_pow(dial.failures)).min(rule.longest_wait);
         let jitter = longest / 2048 * (RandomState::new().hash_one(peer) as u32 % 1024);
         (dial.attempt, dial.failures) = (dial.attempt.checked_add(1).unwrap_or(1), dial.failures.saturating_add(1));

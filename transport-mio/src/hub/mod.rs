@@ -39,11 +39,9 @@ pub struct Hub {
     pub bell: Arc<Bell>,
     /// Events that wait to be taken.
     pub notices: VecDeque<(Peer, Event<'static>)>,
-    /// Peers that wait for a read turn.
+    /// Peers that wait for a turn, in which they are read and then get any `Drained`. In that order, refilling a queue
+    /// cannot keep its peer from ever being read.
     pub line: VecDeque<Peer>,
-    /// Peers that may be due a `Drained`. It comes after the read turns, so that refilling a queue cannot keep its peer
-    /// from ever being read.
-    pub drained: VecDeque<Peer>,
     /// The work left in this poll.
     pub budget: usize,
     /// Set by whatever may end the present read turn, so that each frame need check nothing else.
@@ -74,7 +72,6 @@ impl Hub {
             counters: Counters::default(),
             notices: VecDeque::new(),
             line: VecDeque::new(),
-            drained: VecDeque::new(),
             budget: 0,
             disturbed: false,
             time: Duration::ZERO,
@@ -113,7 +110,7 @@ impl Hub {
     /// Waits for sockets or the next deadline, and notes what is ready.
     pub fn wait(&mut self, timeout: Option<Duration>) -> io::Result<()> {
         self.tidy();
-        let has_work = !(self.notices.is_empty() && self.line.is_empty() && self.drained.is_empty());
+        let has_work = !(self.notices.is_empty() && self.line.is_empty());
         let until_due = match self.schedule.next() {
             _ if has_work => Some(Duration::ZERO),
             Some(at) if timeout != Some(Duration::ZERO) => {
@@ -144,7 +141,7 @@ impl Hub {
 
     /// Readiness goes into the slot at once, so none is left over to reach a later peer.
     fn note_readiness(&mut self, index: usize, readiness: Readiness) {
-        let Some((peer, _)) = self.peers.at(index) else { return };
+        let Some((peer, _)) = self.peers.at(index).filter(|(_, slot)| slot.stream.is_some()) else { return };
         let Some(slot) = self.peers.get_mut(peer) else { return };
         for (flag, on) in [(Flag::Readable, readiness.readable), (Flag::Ending, readiness.ending)] {
             slot.flags.set(flag, on || slot.flags.has(flag));
@@ -157,15 +154,34 @@ impl Hub {
         self.enlist(peer);
     }
 
-    /// Puts the peer in line for a read turn, if it has input and may be read.
+    /// Puts the peer in line, if a turn has anything to do.
     pub fn enlist(&mut self, peer: Peer) {
         if let Some(slot) = self.peers.get_mut(peer)
-            && slot.flags.has(Flag::Readable)
-            && slot.may_read()
+            && (slot.wants_read() || slot.is_due_drained())
             && !slot.flags.set(Flag::InLine, true)
         {
             self.line.push_back(peer);
         }
+    }
+
+    #[inline]
+    pub fn offer_drained(&mut self, peer: Peer) {
+        if let Some(slot) = self.peers.get_mut(peer).filter(|slot| slot.is_due_drained()) {
+            slot.flags.set(Flag::OwesDrained, false);
+            self.notify(peer, Event::Drained);
+        }
+    }
+
+    /// Asks the socket itself before a peer is blamed for silence. After the process was held up, a poll may be
+    /// interrupted, or have more to report than it has room for.
+    fn finds_input(&mut self, peer: Peer) -> bool {
+        let Some(slot) = self.peers.get_mut(peer) else { return false };
+        let found = slot.stream.as_ref().is_some_and(|stream| stream.has_input());
+        if found {
+            slot.flags.set(Flag::Readable, true);
+            self.enlist(peer);
+        }
+        found
     }
 
     /// Reads a peer again that was paused or held back. The time since does not count against its frame.
@@ -233,7 +249,9 @@ impl Hub {
             match slot.phase {
                 Phase::Waiting => self.dial(peer),
                 Phase::Connecting if !slot.is_closing() => self.try_next_address(peer, io::ErrorKind::TimedOut.into()),
-                _ => self.close_now(peer),
+                // Only a link that could not be written is still open.
+                Phase::Open => self.finish_close(peer),
+                _ => self.end(peer, Reason::CloseTimeout),
             }
         } else if passed(busy.send_by) {
             // The system says "writable" only when much of its buffer is free, so a slow reader must be asked.
@@ -242,7 +260,9 @@ impl Hub {
                 self.end(peer, Reason::SendTimeout);
             }
         } else if passed(busy.frame_by) && awaits_input {
-            self.end(peer, Reason::FrameTimeout);
+            if !self.finds_input(peer) {
+                self.end(peer, Reason::FrameTimeout);
+            }
         } else {
             self.run_session(peer);
         }
@@ -252,8 +272,8 @@ impl Hub {
     /// Closes the peers that hold the most, until buffers are within their limit.
     pub fn limit_memory(&mut self) {
         while self.pool.lent_bytes > self.limits.buffer_memory
-            && let Some((peer, slot)) = self.peers.iter().max_by_key(|(_, slot)| slot.waiting_bytes())
-            && slot.waiting_bytes() > 0
+            && let Some((peer, slot)) = self.peers.iter().max_by_key(|(_, slot)| slot.held_bytes())
+            && slot.held_bytes() > 0
         {
             self.end(peer, Reason::OutOfMemory);
         }

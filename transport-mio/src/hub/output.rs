@@ -182,13 +182,12 @@ impl Hub {
             return self.write_failed(peer, error);
         }
         let Some(slot) = self.peers.get_mut(peer) else { return };
-        if slot.flags.has(Flag::OwesDrained) && !slot.is_backed_up() {
-            self.drained.push_back(peer);
-        }
-        if all && slot.busy.is_none() {
-            return;
-        }
         slot.flags.set(Flag::Blocked, !all);
+        let is_settled = all && slot.busy.is_none();
+        if slot.flags.has(Flag::OwesDrained) {
+            self.enlist(peer);
+        }
+        let Some(slot) = self.peers.get(peer).filter(|_| !is_settled) else { return };
         let (phase, timeout) = (slot.phase, slot.config().send_timeout);
         let renewed = (!all).then(|| self.after(timeout));
         if let Some(busy) = self.peers.busy(peer) {
