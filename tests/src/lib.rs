@@ -1,1 +1,5 @@
-//! Tests that span the framewire crates.
+//! What the tests and the fuzz targets share.
+
+pub mod checks;
+pub mod counting;
+pub mod schema;
