@@ -46,6 +46,10 @@ mod pool;
 mod remote;
 mod schedule;
 mod sender;
+#[cfg(test)]
+mod sim;
+// This crate's unit tests run on a simulated system, and those in `tests` on the real one.
+#[cfg_attr(test, path = "sim/sys.rs")]
 mod sys;
 
 pub use config::{Config, Limits, Reconnect};

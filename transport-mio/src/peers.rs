@@ -61,7 +61,7 @@ pub enum Flag {
     Ending,
     /// The end of the stream has been read.
     Ended,
-    /// The user has heard of this link.
+    /// The user has heard of this link, and it still takes frames.
     Introduced,
     /// It is in the queue of peers that wait for a turn.
     InLine,
@@ -155,10 +155,15 @@ impl Slot {
         self.phase != Phase::Dead && !self.is_closing() && (self.flags.has(Flag::Introduced) || self.attempt() == 0)
     }
 
+    pub fn stop_taking_frames(&mut self) {
+        self.flags.set(Flag::Staged, false);
+        self.flags.set(Flag::Introduced, false);
+    }
+
     /// The listener whose broadcasts it gets. They start at `Accepted`, so that a greeting comes first.
     #[inline]
     pub fn audience(&self) -> Option<usize> {
-        self.settings.listener.filter(|_| self.flags.has(Flag::Introduced) && !self.is_closing())
+        self.settings.listener.filter(|_| self.flags.has(Flag::Introduced))
     }
 
     #[inline]

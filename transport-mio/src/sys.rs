@@ -1,7 +1,8 @@
-//! All that the loop asks of the system: sockets, readiness and the clock. It decides nothing.
+//! All that the loop asks of the system: sockets, readiness, the clock and chance. It decides nothing.
 
 use mio::{Events, Interest, Poll, Token};
 use socket2::{SockRef, TcpKeepalive};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Shutdown, SocketAddr};
 use std::time::{Duration, Instant};
@@ -32,6 +33,11 @@ impl System {
     /// The time since it was made.
     pub fn now(&self) -> Duration {
         self.start.elapsed()
+    }
+
+    /// A number that differs between calls and between processes.
+    pub fn random(&self) -> u32 {
+        RandomState::new().hash_one(()) as u32
     }
 
     /// Whether a read that does not fill its buffer has drained the socket, short of the end of the stream. epoll

@@ -115,7 +115,9 @@ impl Hub {
     pub fn introduce(&mut self, peer: Peer) {
         // A newcomer must not get what was broadcast before it came.
         self.spread();
-        let Some(slot) = self.peers.get_mut(peer).filter(|slot| slot.phase == Phase::Open) else { return };
+        let Some(slot) = self.peers.get_mut(peer).filter(|slot| slot.phase == Phase::Open && !slot.is_closing()) else {
+            return;
+        };
         slot.flags.set(Flag::Introduced, true);
         let heartbeat = slot.config().heartbeat;
         if !heartbeat.is_off() {

@@ -51,7 +51,7 @@ impl Hub {
     /// Stops taking and delivering frames, and writes what is queued. The first reason holds.
     pub(super) fn drain(&mut self, peer: Peer, reason: Reason) {
         let Some(slot) = self.peers.get_mut(peer).filter(|slot| slot.phase != Phase::Dead) else { return };
-        slot.flags.set(Flag::Staged, false);
+        slot.stop_taking_frames();
         if slot.phase == Phase::Open {
             slot.phase = Phase::Closing;
         }
@@ -117,7 +117,7 @@ impl Hub {
         let Some(slot) = self.peers.get_mut(peer) else { return };
         let unsent = slot.output.len() + broadcasts;
         self.pool.release(&mut slot.output);
-        slot.flags.set(Flag::Staged, false);
+        slot.stop_taking_frames();
         if let Some(busy) = self.peers.busy(peer) {
             (busy.unsent, busy.send_by) = (busy.unsent.saturating_add(unsent), None);
         }

@@ -5,7 +5,6 @@ use crate::config::Config;
 use crate::event::{Event, Peer, Reason};
 use crate::peers::{Dial, Flag, Phase, Settings, Slot};
 use framewire::Millis;
-use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind};
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::rc::Rc;
@@ -153,7 +152,7 @@ impl Hub {
         let Some(slot) = self.peers.get_mut(peer) else { return false };
         let (Some(rule), Some(dial)) = (slot.reconnect(), slot.dial()) else { return false };
         let longest = rule.first_wait.saturating_mul(2_u32.saturating_pow(dial.failures)).min(rule.longest_wait);
-        let jitter = longest / 2048 * (RandomState::new().hash_one(peer) as u32 % 1024);
+        let jitter = longest / 2048 * (self.system.random() % 1024);
         (dial.attempt, dial.failures) = (dial.attempt.checked_add(1).unwrap_or(1), dial.failures.saturating_add(1));
         slot.phase = Phase::Waiting;
         self.set_phase_deadline(peer, Some(self.after((longest - jitter).max(Duration::from_millis(1)))));
