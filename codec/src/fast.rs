@@ -73,19 +73,22 @@ fn first_bad_byte(bytes: &[u8]) -> Option<usize> {
     str::from_utf8(bytes).err().map(|error| error.valid_up_to())
 }
 
-/// As `to.copy_from_slice(from)`, for a string. The caller makes the lengths equal.
+/// As [`copy`], with no branch for 4 to 32 bytes, which wins where lengths vary and loses where they do not. The caller makes the lengths equal.
 #[cfg_attr(speed, inline(always))]
 pub(crate) fn copy_short(to: &mut [u8], from: &[u8]) {
     let len = from.len();
     if !WIDE || to.len() != len || !(4..=32).contains(&len) {
         return copy(to, from);
     }
-    let mut dummy = core::mem::MaybeUninit::<u128>::uninit();
+    #[repr(C, packed)]
+    struct Unaligned(u128);
+    let mut dummy = core::mem::MaybeUninit::<Unaligned>::uninit();
     let to = to.as_mut_ptr();
     let last = select_unpredictable(len >= 16, to.wrapping_add(len).wrapping_sub(16).cast(), dummy.as_mut_ptr());
     // SAFETY: `last` points to 16 writable bytes either way, and `head_words` stays within both slices.
     unsafe {
-        last.write_unaligned(tail_word(from));
+        // Volatile, or the compiler drops the store to the dummy and brings the branch back.
+        last.write_volatile(Unaligned(tail_word(from)));
         for at in head_words(len) {
             to.add(at).copy_from_nonoverlapping(from.as_ptr().add(at), 4);
         }
@@ -95,8 +98,23 @@ pub(crate) fn copy_short(to: &mut [u8], from: &[u8]) {
 /// As `to.copy_from_slice(from)`, without a panic path. The caller makes the lengths equal.
 #[cfg_attr(speed, inline(always))]
 pub(crate) fn copy(to: &mut [u8], from: &[u8]) {
+    /// Copies between `N` and `2 * N` bytes as two words that overlap.
+    #[inline(always)]
+    fn ends<const N: usize>(to: &mut [u8], from: &[u8]) {
+        let last = from.len() - N;
+        to[..N].copy_from_slice(&from[..N]);
+        to[last..].copy_from_slice(&from[last..]);
+    }
     if WIDE && to.len() == from.len() {
-        return to.copy_from_slice(from);
+        // Short copies save the call to `memcpy`, and branch as it would.
+        return match from.len() {
+            33.. => to.copy_from_slice(from),
+            17.. => ends::<16>(to, from),
+            8.. => ends::<8>(to, from),
+            4.. => ends::<4>(to, from),
+            0 => {}
+            len => (to[0], to[len / 2], to[len - 1]) = (from[0], from[len / 2], from[len - 1]),
+        };
     }
     for (to, from) in to.iter_mut().zip(from) {
         *to = *from;

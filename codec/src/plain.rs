@@ -196,7 +196,7 @@ macro_rules! prefixes {
                 let count = Self::try_from(len).map_err(|_| Error::TooLarge { len, max: Self::MAX as usize })?;
                 let mut head = [0; size_of::<Self>()];
                 Plain::<O>::write(&mut Writer::new(&mut head), &count)?;
-                w.headed(&head, bytes);
+                w.headed(&head, bytes, fast::copy);
                 Ok(())
             }
         }
@@ -221,7 +221,7 @@ impl Prefix for Varint {
     #[inline]
     fn write_count<O>(w: &mut Writer<'_>, count: usize, bytes: &[u8]) -> Result<()> {
         w.varint(count as u64);
-        w.headed(&[], bytes);
+        w.bytes(bytes);
         Ok(())
     }
 }

@@ -166,7 +166,7 @@ macro_rules! string {
 
             #[cfg_attr(speed, inline(always))]
             fn write_tagged(&self, w: &mut Writer<'_>) -> Result<()> {
-                w.headed(&head(STRING, self.len())?, self.as_bytes());
+                w.headed(&head(STRING, self.len())?, self.as_bytes(), fast::copy_short);
                 Ok(())
             }
 

@@ -29,7 +29,11 @@ pub(crate) fn spread(value: u64) -> (u64, usize) {
         let halves = (bits & 0x3fff) | (bits & 0x0fff_c000) << 2;
         halves + (halves & 0x3f80_3f80)
     };
-    let groups = if value < 1 << 28 { four(value) } else { four(value) | four(value >> 28) << 32 };
+    let mut groups = four(value);
+    if value >= 1 << 28 {
+        crate::fast::unlikely();
+        groups |= four(value >> 28) << 32;
+    }
     let top = (value | 1).ilog2() as usize;
     (groups | BY_TOP_BIT.0[top], usize::from(BY_TOP_BIT.1[top]))
 }

@@ -98,14 +98,14 @@ impl<'a> Writer<'a> {
         room
     }
 
-    /// Writes a fixed-size head and then a string's bytes, with one bounds check.
+    /// Writes a fixed-size head and then a string's bytes by `copy`, with one bounds check.
     #[cfg_attr(speed, inline(always))]
-    pub(crate) fn headed(&mut self, head: &[u8], text: &[u8]) {
+    pub(crate) fn headed(&mut self, head: &[u8], text: &[u8], copy: impl FnOnce(&mut [u8], &[u8])) {
         if let Some((first, rest)) =
             self.claim(head.len() + text.len()).and_then(|r| r.split_at_mut_checked(head.len()))
         {
             fast::copy(first, head);
-            fast::copy_short(rest, text);
+            copy(rest, text);
         }
     }
 
@@ -179,7 +179,7 @@ impl<'a> Writer<'a> {
         if WIDE && bytes.len() < 0x80 {
             let (key_word, key_len) = key_bytes(key);
             let head = key_word | (bytes.len() as u64) << (8 * key_len);
-            return self.headed(&head.to_le_bytes()[..=key_len], bytes);
+            return self.headed(&head.to_le_bytes()[..=key_len], bytes, fast::copy_short);
         }
         self.aside(|w| w.long_bytes(key, bytes));
     }

@@ -12,7 +12,10 @@ use syn::{Error, Ident, Lifetime, Result};
 pub fn id(attrs: &Attrs, name: &Ident, tagged: bool) -> Option<TokenStream> {
     let hash = |name: String| quote!(::framewire::simple_rpc::hash(#name));
     match (&attrs.id, &attrs.name) {
-        (Some(id), _) => Some(quote!(::framewire::derived::id((#id) as i64))),
+        (Some(id), _) => {
+            let wide = quote!((#id) as i64);
+            Some(quote_spanned!(id.span()=> ::framewire::derived::id(#wide)))
+        }
         (_, Some(name)) => Some(hash(name.value())),
         _ => tagged.then(|| hash(name.unraw().to_string())),
     }

@@ -85,8 +85,9 @@ impl Layout {
                 Part::Constant => field.value.into(),
             };
             extras += usize::from(field.part == Part::Extra);
-            if raw > field.max() {
-                return Err(Error::TooWide { part: field.part, max: u32::try_from(field.max()).unwrap_or(u32::MAX) });
+            let max = if field.part == Part::Length { field.max_positive() } else { field.max() };
+            if raw > max {
+                return Err(Error::TooWide { part: field.part, max: u32::try_from(max).unwrap_or(u32::MAX) });
             }
             if field.is_masked() {
                 let spare = field.width.bits() as u32 & !field.value;

@@ -25,7 +25,7 @@ type Bound = Option<(usize, usize)>;
 /// A field whose values have the encoding `K`. The compiler infers `Shape`, which only keeps the impls apart.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a protobuf field of the encoding `{K}`",
-    note = "use a scalar, string, bytes or message, or an `Option`, `Repeated` or `Vec` of one",
+    note = "use i32, i64, u32, u64, f32, f64, bool, a string, bytes or a message, or an `Option`, `Repeated` or `Vec` of one",
     note = "`sint` and `fixed` suit integers only, a `Repeated` names them as its third parameter, and a map needs `map`"
 )]
 pub trait Field<'a, K, Shape> {
