@@ -13,7 +13,8 @@ pub enum Event<'a> {
     Connected,
     /// A frame that ends no call. It borrows the read buffer until the next event.
     Frame(Frame<'a>),
-    /// The end of a call.
+    /// The end of a call. If it is [`Lost`](framewire::CallError::Lost), the peer's next [`Closed`](Self::Closed) or
+    /// [`Disconnected`](Self::Disconnected) has the reason.
     Reply(Reply<'a>),
     /// A peer that was [backed up](crate::Sender::is_backed_up), or full for `try_send`, can take more.
     Drained,
@@ -31,7 +32,6 @@ pub enum Event<'a> {
 }
 
 /// The end of a link.
-#[derive(Debug)]
 #[non_exhaustive]
 pub struct Closed {
     /// Why it ended.
@@ -47,6 +47,13 @@ impl fmt::Display for Closed {
             0 => self.reason.fmt(f),
             unsent => write!(f, "{}, with {unsent} bytes unsent", self.reason),
         }
+    }
+}
+
+/// The same words as `Display`, since this is what an error returned from `main` prints.
+impl fmt::Debug for Closed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 
@@ -85,6 +92,11 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// Whether one side closed in good order: [`Local`](Self::Local) or [`PeerClosed`](Self::PeerClosed).
+    pub fn is_clean(&self) -> bool {
+        matches!(self, Self::Local | Self::PeerClosed)
+    }
+
     /// A short name, for metrics.
     pub fn name(&self) -> &'static str {
         self.words().0

@@ -40,12 +40,31 @@ impl Net {
     /// # Errors
     /// The system has no descriptors left.
     pub fn new() -> io::Result<Self> {
-        Self::with_limits(Limits::default())
+        Self::with_data()
     }
 }
 
 impl<T: Default> Net<T> {
-    /// A loop with these limits. As `Net::<Player>::with_limits(..)` it keeps a `Player` for each peer.
+    /// A loop with the default [`Limits`] that keeps a `T` for each peer, as [`Sender::data`].
+    ///
+    /// ```
+    /// use framewire::Layout;
+    /// use framewire_mio::Net;
+    ///
+    /// let mut net = Net::<String>::with_data()?;
+    /// let mut server = net.connect("127.0.0.1:7000", Layout::QFRAMEWORK);
+    /// server.set_data("lobby".into());
+    /// assert!(server.data().is_some_and(|name| name == "lobby"));
+    /// # Ok::<(), std::io::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The system has no descriptors left.
+    pub fn with_data() -> io::Result<Self> {
+        Self::with_limits(Limits::default())
+    }
+
+    /// As [`with_data`](Self::with_data), with these limits. Without data, write `let net: Net = Net::with_limits(..)?`.
     ///
     /// # Errors
     /// The system has no descriptors left.

@@ -4,7 +4,7 @@ use crate::config::Config;
 use crate::event::{Listener, Peer, State, Timer};
 use crate::hub::Hub;
 use crate::peers::{Flag, Phase, Slot};
-use framewire::{Call, Error, Expect, Frame, Heartbeat, ReplyTo, Request, Response, Result, Ticket, ToFrame};
+use framewire::{Call, Error, Expect, Frame, Heartbeat, Layout, ReplyTo, Request, Response, Result, Ticket, ToFrame};
 use std::fmt;
 use std::net::SocketAddr;
 use std::rc::Rc;
@@ -96,6 +96,9 @@ impl<T> Sender<'_, T> {
 impl<T> Sender<'_, T> {
     /// Sends a request, whose end comes as exactly one [`Event::Reply`](crate::Event::Reply).
     ///
+    /// A call that ends as [`Lost`](framewire::CallError::Lost) does not say why. The reason is in the peer's next
+    /// [`Event::Closed`](crate::Event::Closed) or [`Event::Disconnected`](crate::Event::Disconnected).
+    ///
     /// # Errors
     /// The request does not fit the layout, the peer is [`Closed`](Error::Closed) or between links, or it has
     /// [too many calls](Error::TooManyCalls). There is then no call.
@@ -181,7 +184,8 @@ impl<T> Sender<'_, T> {
         self.to(peer)
     }
 
-    /// The user's data for this peer. It lasts through the peer's [`Event::Closed`](crate::Event::Closed).
+    /// The user's data for this peer. It lasts through the peer's [`Event::Closed`](crate::Event::Closed), so it is
+    /// `None` only for an event without a peer, or through the handle of a peer that has gone.
     pub fn data(&mut self) -> Option<&mut T>
     where
         T: Default,
@@ -189,6 +193,20 @@ impl<T> Sender<'_, T> {
         let index = self.slot().map(|_| self.peer.index as usize)?;
         self.data.resize_with(self.data.len().max(index + 1), T::default);
         self.data.get_mut(index)
+    }
+
+    /// Replaces this peer's [`data`](Self::data), and returns what it was. If the peer has gone, `data` is dropped.
+    pub fn set_data(&mut self, data: T) -> Option<T>
+    where
+        T: Default,
+    {
+        self.data().map(|old| std::mem::replace(old, data))
+    }
+
+    /// The layout of this peer's frames, unless it has gone.
+    #[inline]
+    pub fn layout(&self) -> Option<&Layout> {
+        self.slot().map(|slot| &slot.config().layout)
     }
 
     /// This peer's state.
@@ -236,8 +254,8 @@ impl<T> Sender<'_, T> {
         self.slot().is_some_and(Slot::is_backed_up)
     }
 
-    /// Stops delivering this peer's frames, so that TCP slows it down. Unless a write fails, its closing goes unnoticed until it is
-    /// resumed.
+    /// Stops delivering this peer's frames, so that TCP slows it down. Unless a write fails, its closing goes
+    /// unnoticed until it is resumed.
     pub fn pause(&mut self) {
         if let Some(slot) = self.hub.peers.get_mut(self.peer) {
             slot.flags.set(Flag::Paused, true);

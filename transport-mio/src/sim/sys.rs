@@ -111,7 +111,7 @@ fn event(world: &mut World, index: usize) -> Option<(usize, Readiness)> {
     let wire = &mut world.wires[index];
     let (mut readable, mut writable) = (wire.is_readable(), wire.is_writable());
     match world.manner {
-        Manner::Linux => _ = std::mem::take(&mut wire.signalled).then_some(())?,
+        Manner::Linux => std::mem::take(&mut wire.signalled).then_some(())?,
         Manner::Windows => {
             (readable, writable) = (readable && wire.armed.0, writable && wire.armed.1);
             wire.armed = (wire.armed.0 && !readable, wire.armed.1 && !writable);
