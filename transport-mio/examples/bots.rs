@@ -10,7 +10,7 @@ mod et;
 use calls::Answer;
 use et::{Result, Version};
 use framewire::{CallError, Heartbeat, Reply};
-use framewire_mio::{Event, Limits, Net, Reason, Sender, State};
+use framewire_mio::{Event, Net, Reason, Sender, State};
 use framewire_protos::et6;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -50,7 +50,7 @@ fn main() -> Result<()> {
     let pause = Duration::from_millis(number(pause, 100)?.into());
     let mut swarm =
         Swarm { version, pause, logging_in: 0, logged_in: 0, latencies: BTreeMap::new(), faults: BTreeMap::new() };
-    let mut net = Net::<Bot>::with_limits(Limits::default())?;
+    let mut net = Net::<Bot>::with_data()?;
     net.sender().every(Duration::from_secs(1));
 
     // The first fault stops further logins, so a server that is down or silent is found out within one timeout.
@@ -125,19 +125,19 @@ impl Swarm {
         match Answer::decode(reply.outcome?)? {
             Answer::Login { gate, pass } => {
                 self.version.enter(&mut out.connect(gate, self.version.layout()), pass)?;
-                set(out, Bot::LeftRealm);
+                out.set_data(Bot::LeftRealm);
                 out.close();
             }
             Answer::Entered { player_id: 0 } => return Err("the gate gave no player id".into()),
             Answer::Entered { .. } => {
                 (self.logging_in, self.logged_in) = (self.logging_in - 1, self.logged_in + 1);
-                set(out, Bot::Resting);
+                out.set_data(Bot::Resting);
                 if self.version == Version::Et6 {
                     out.set_heartbeat(Heartbeat::et6_client(&et6::C2gPing::default())?);
                 }
             }
             Answer::Pong => {
-                if let Some(Bot::Calling(since)) = set(out, Bot::Resting) {
+                if let Some(Bot::Calling(since)) = out.set_data(Bot::Resting) {
                     let micros = since.elapsed().as_micros().max(1);
                     let step = 10_u128.pow(micros.ilog10().saturating_sub(2));
                     *self.latencies.entry(micros.next_multiple_of(step)).or_default() += 1;
@@ -149,7 +149,7 @@ impl Swarm {
     }
 
     fn call(&self, out: &mut Sender<Bot>) -> Result<()> {
-        set(out, Bot::Calling(Instant::now()));
+        out.set_data(Bot::Calling(Instant::now()));
         Ok(self.version.ping(out)?)
     }
 
@@ -171,9 +171,4 @@ impl Swarm {
             }
         }
     }
-}
-
-/// Changes a bot's state, and returns the earlier one.
-fn set(out: &mut Sender<Bot>, state: Bot) -> Option<Bot> {
-    out.data().map(|bot| std::mem::replace(bot, state))
 }

@@ -46,7 +46,7 @@ impl Game {
                     }
                 }
                 Event::Closed(closed) if !self.login.done && !matches!(closed.reason, Reason::Local) => {
-                    return Err(closed.to_string().into());
+                    return Err(closed.into());
                 }
                 _ => {}
             }

@@ -1,7 +1,6 @@
 //! The realm and the gate of ET's demo, on one port: `et_server [ADDR] [--version 4|5|6] [--gate ADDR]`.
 //!
-//! `--gate` is the address that clients are sent on to. Set it where they cannot reach ADDR as it is written: behind a
-//! proxy, or when listening on `0.0.0.0`.
+//! Clients are sent on to the address that they dialled. Behind a proxy or NAT, give the public one as `--gate`.
 
 mod et;
 #[path = "et/keys.rs"]
@@ -9,7 +8,7 @@ mod keys;
 
 use et::Version::{self, Et4, Et5, Et6};
 use framewire::{Error, Frame, Heartbeat, Wire};
-use framewire_mio::{Config, Event, Limits, Net, Reason, Sender};
+use framewire_mio::{Config, Event, Net, Sender};
 use framewire_protos::{et4, et5, et6};
 use keys::Keys;
 use std::time::{Duration, Instant, SystemTime};
@@ -46,7 +45,7 @@ const OK: Status = (0, "");
 
 struct Server {
     version: Version,
-    gate: String,
+    gate: Option<String>,
     keys: Keys,
     players: i64,
 }
@@ -54,11 +53,10 @@ struct Server {
 fn main() -> et::Result<()> {
     let (addr, version, [gate]) = et::args(["--gate"])?;
     let heartbeat = if version == Et6 { Heartbeat::ET6_SERVER } else { Heartbeat::OFF };
-    let mut net = Net::<Client>::with_limits(Limits::default())?;
-    let addr = net.listen(addr, Config { heartbeat, ..version.layout().into() })?.addr();
-    println!("listening on {addr}");
+    let mut net = Net::<Client>::with_data()?;
+    println!("listening on {}", net.listen(addr, Config { heartbeat, ..version.layout().into() })?.addr());
 
-    let mut server = Server { version, gate: gate.unwrap_or(addr.to_string()), keys: Keys::default(), players: 0 };
+    let mut server = Server { version, gate, keys: Keys::default(), players: 0 };
     let sweep = net.sender().every(Duration::from_secs(1));
     loop {
         net.poll(None)?;
@@ -73,7 +71,7 @@ fn main() -> et::Result<()> {
                         eprintln!("{}: skipped a frame: {error}", out.peer());
                     }
                 }
-                Event::Closed(closed) if !matches!(closed.reason, Reason::PeerClosed) => {
+                Event::Closed(closed) if !closed.reason.is_clean() => {
                     eprintln!("{}: {closed}", out.peer())
                 }
                 Event::AcceptFailed(error) => eprintln!("cannot accept: {error}"),
@@ -84,23 +82,23 @@ fn main() -> et::Result<()> {
 }
 
 impl Server {
-    /// `reply` fills in each response's `rpc_id`, and sets ET4's flag.
+    /// `answer` fills in each response's `rpc_id`, and sets ET4's flag.
     fn serve(&mut self, frame: Frame, out: &mut Sender<Client>) -> framewire::Result<()> {
         match (self.version, frame.decode()?) {
             (Et4 | Et5, Request::Login4(request)) => {
                 let (key, (error, message)) = self.login(out);
-                let response = et4::R2cLogin { address: &self.gate, key, error, message, rpc_id: 0 };
-                out.reply(out.reply_to(&frame, &request), &response)
+                let response = et4::R2cLogin { address: &self.gate(out), key, error, message, rpc_id: 0 };
+                out.answer(&frame, &request, &response)
             }
             (Et6, Request::Login6(request)) => {
                 let (key, (error, message)) = self.login(out);
-                let address = &self.gate;
+                let address = &self.gate(out);
                 let response = et6::R2cLogin { address, key, gate_id: ET6_GATE_ID, error, message, rpc_id: 0 };
-                out.reply(out.reply_to(&frame, &request), &response)
+                out.answer(&frame, &request, &response)
             }
             (Et4 | Et5, Request::Enter4(request)) => {
                 let (player_id, (error, message)) = self.enter(request.key, out);
-                out.reply(out.reply_to(&frame, &request), &et4::G2cLoginGate { player_id, error, message, rpc_id: 0 })?;
+                out.answer(&frame, &request, &et4::G2cLoginGate { player_id, error, message, rpc_id: 0 })?;
                 if error == 0 {
                     out.send(&et4::G2cTestHotfixMessage { info: "recv hotfix message success" })?;
                 }
@@ -108,7 +106,7 @@ impl Server {
             }
             (Et6, Request::Enter6(request)) => {
                 let (player_id, (error, message)) = self.enter(request.key, out);
-                out.reply(out.reply_to(&frame, &request), &et6::G2cLoginGate { player_id, error, message, rpc_id: 0 })
+                out.answer(&frame, &request, &et6::G2cLoginGate { player_id, error, message, rpc_id: 0 })
             }
             // These are the demo's fixed values. A handler with a player's own data would check `player_id` first.
             (Et4 | Et5, Request::PlayerInfo(request)) => {
@@ -121,16 +119,20 @@ impl Server {
                     test_repeated_int64: (&[7, 8]).into(),
                     ..Default::default()
                 };
-                out.reply(out.reply_to(&frame, &request), &response)
+                out.answer(&frame, &request, &response)
             }
-            (Et4, Request::Ping4(request)) => out.reply(out.reply_to(&frame, &request), &et4::R2cPing::default()),
-            (Et5, Request::Ping5(request)) => out.reply(out.reply_to(&frame, &request), &et5::R2cPing::default()),
+            (Et4, Request::Ping4(request)) => out.answer(&frame, &request, &et4::R2cPing::default()),
+            (Et5, Request::Ping5(request)) => out.answer(&frame, &request, &et5::R2cPing::default()),
             (Et6, Request::Ping6(request)) => {
                 let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as i64;
-                out.reply(out.reply_to(&frame, &request), &et6::G2cPing { time, ..Default::default() })
+                out.answer(&frame, &request, &et6::G2cPing { time, ..Default::default() })
             }
             _ => Err(Error::UnknownId(frame.header.id)),
         }
+    }
+
+    fn gate(&self, out: &Sender<Client>) -> String {
+        self.gate.clone().or_else(|| Some(out.local_addr()?.to_string())).unwrap_or_default()
     }
 
     /// Gives out a key. As in the demo, any account and password will do: a real realm checks them here.

@@ -8,18 +8,10 @@
 
 use framewire::layout::Part;
 use framewire::{Frame, Header, Layout};
-use framewire_mio::{Event, Limits, Net, Peer, Sender};
-
-/// The other end of a relayed connection.
-#[derive(Clone, Copy)]
-struct Twin {
-    peer: Peer,
-    is_server: bool,
-}
+use framewire_mio::{Event, Net, Peer, Sender};
 
 struct Gateway {
     server: String,
-    client_layout: Layout,
     server_layout: Layout,
     reply_ids: Vec<u32>,
 }
@@ -30,15 +22,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         ["127.0.0.1:7000", "127.0.0.1:10002", "qframework", "et4"].map(|default| args.next().unwrap_or(default.into()));
     let layout = |text: String| text.parse().map_err(|error| format!("layout `{text}`: {error}"));
     let reply_ids = args.map(|id| id.parse().map_err(|error| format!("reply id `{id}`: {error}")));
-    let gateway = Gateway {
-        server,
-        client_layout: layout(client_layout)?,
-        server_layout: layout(server_layout)?,
-        reply_ids: reply_ids.collect::<Result<_, _>>()?,
-    };
+    let (client_layout, server_layout): (Layout, Layout) = (layout(client_layout)?, layout(server_layout)?);
+    let gateway = Gateway { server, server_layout, reply_ids: reply_ids.collect::<Result<_, _>>()? };
 
-    let mut net = Net::with_limits(Limits::default())?;
-    println!("listening on {}", net.listen(addr, gateway.client_layout)?.addr());
+    let mut net = Net::with_data()?;
+    println!("listening on {}", net.listen(addr, client_layout)?.addr());
     loop {
         net.poll(None)?;
         while let Some((event, mut out)) = net.next_event() {
@@ -48,33 +36,30 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 impl Gateway {
-    fn relay(&self, event: Event, out: &mut Sender<Option<Twin>>) {
+    /// Each peer's data is its twin: the other end of the relayed connection.
+    fn relay(&self, event: Event, out: &mut Sender<Option<Peer>>) {
         let peer = out.peer();
         match (event, out.data().and_then(|twin| *twin)) {
             (Event::Accepted(_), _) => {
                 let server = out.connect(&self.server, self.server_layout).peer();
-                for (end, peer, is_server) in [(peer, server, true), (server, peer, false)] {
-                    if let Some(twin) = out.to(end).data() {
-                        *twin = Some(Twin { peer, is_server });
-                    }
-                }
+                out.set_data(Some(server));
+                out.to(server).set_data(Some(peer));
             }
             (Event::Frame(frame), Some(twin)) => {
-                let layout = if twin.is_server { &self.server_layout } else { &self.client_layout };
-                let frame = Frame { header: self.translate(frame.header, layout), ..frame };
-                if let Err(error) = out.to(twin.peer).send(&frame) {
+                let frame = Frame { header: self.translate(frame.header, out.to(twin).layout()), ..frame };
+                if let Err(error) = out.to(twin).send(&frame) {
                     // The id or the body is too large for the other side, and going on would hide the gap.
                     eprintln!("{peer}: cannot relay a frame: {error}");
                     out.close();
-                } else if out.to(twin.peer).is_backed_up() {
+                } else if out.to(twin).is_backed_up() {
                     // Reading no more lets TCP slow the fast side down, so the queue stays short.
                     out.pause();
                 }
             }
-            (Event::Drained, Some(twin)) => out.to(twin.peer).resume(),
+            (Event::Drained, Some(twin)) => out.to(twin).resume(),
             (Event::Closed(closed), Some(twin)) => {
                 eprintln!("{peer}: {closed}");
-                out.to(twin.peer).close();
+                out.to(twin).close();
             }
             (Event::AcceptFailed(error), _) => eprintln!("cannot accept: {error}"),
             _ => {}
@@ -83,8 +68,8 @@ impl Gateway {
 
     /// `send` refuses a value that the layout has no field for. Here the id and the body make the message, so such
     /// values stay behind. If a flag of yours changes what the body means, leave it set and let the frame be refused.
-    fn translate(&self, header: Header, to: &Layout) -> Header {
-        let has = |part| to.field(part).is_some();
+    fn translate(&self, header: Header, to: Option<&Layout>) -> Header {
+        let has = |part| to.and_then(|layout| layout.field(part)).is_some();
         Header {
             id: header.id,
             seq: if has(Part::Seq) { header.seq } else { 0 },

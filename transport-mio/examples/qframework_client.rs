@@ -18,7 +18,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         while let Some((event, _)) = net.next_event() {
             let Event::Closed(closed) = event else { continue };
             if !matches!(closed.reason, Reason::Local) {
-                return Err(closed.to_string().into());
+                return Err(closed.into());
             }
             println!("sent the login of {:?}", login.username);
             return Ok(());

@@ -125,7 +125,7 @@ fn serve(frame: Frame, out: &mut Sender) -> framewire::Result<()> {
         }
         ToServer::Join(join) => {
             println!("ET          server got {join:?}");
-            out.reply(out.reply_to(&frame, &join), &Welcome { player_id: 42 })
+            out.answer(&frame, &join, &Welcome { player_id: 42 })
         }
     }
 }

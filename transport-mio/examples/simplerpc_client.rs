@@ -20,7 +20,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut net = Net::new()?;
     // The role id is set once, and goes before the arguments of each call.
     let mut server = net.connect(addr, Config { role: Some("player1".into()), ..Layout::SIMPLE_RPC.into() });
-    server.send(&ToServer::ReqAttack(125, "雷霆万钧", 5.21, attack, 10.2563))?;
+    server.send(&ToServer::ReqAttack(125, "雷霆万坤", 5.21, attack, 10.2563))?;
     server.send(&ToServer::ReqDelete(ItemList { items: items[..].into(), item_binds: binds[..].into() }))?;
     for call in [ToServer::ReqMove(step), ToServer::ReqReflectMove(step)] {
         (0..MOVES).try_for_each(|_| server.send(&call))?;
@@ -46,7 +46,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
                     Err(error) => eprintln!("skipped a call: {error}"),
                 },
                 Event::Timer(_) => return Err("the server did not answer in time".into()),
-                Event::Closed(closed) if reflected < MOVES => return Err(closed.to_string().into()),
+                Event::Closed(closed) if reflected < MOVES => return Err(closed.into()),
                 _ => {}
             }
         }
