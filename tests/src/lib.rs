@@ -2,4 +2,6 @@
 
 pub mod checks;
 pub mod counting;
+#[cfg(doctest)]
+mod docs;
 pub mod schema;
