@@ -1,7 +1,7 @@
 //! All that the loop asks of the system: sockets, readiness, the clock and chance. It decides nothing.
 
 use mio::{Events, Interest, Poll, Token};
-use socket2::{SockRef, TcpKeepalive};
+use socket2::{Domain, SockRef, Socket, TcpKeepalive, Type};
 use std::hash::{BuildHasher, RandomState};
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Shutdown, SocketAddr};
@@ -67,12 +67,23 @@ impl System {
         Waker::new(self.poll.registry(), Token(token))
     }
 
-    /// Binds a listening socket for [`listen`](Self::listen).
-    pub fn bind(addr: impl std::net::ToSocketAddrs) -> io::Result<TcpListener> {
-        let socket = TcpListener::bind(addr)?;
-        // The usual backlog of 128 drops connections when many clients return at once. The system caps this one.
-        SockRef::from(&socket).listen(i32::MAX)?;
-        Ok(socket)
+    /// Binds a listening socket for [`listen`](Self::listen), to the first address that works.
+    ///
+    /// The backlog of std's `bind` is 128, which drops connections when many clients return at once, and Windows
+    /// ignores a second `listen`. The system caps the one asked for here.
+    pub fn bind(addrs: impl std::net::ToSocketAddrs) -> io::Result<TcpListener> {
+        let bind = |addr: SocketAddr| {
+            let socket = Socket::new(Domain::for_address(addr), Type::STREAM, None)?;
+            // A restart need not wait out TIME_WAIT. On Windows this option would let another program take the port.
+            socket.set_reuse_address(cfg!(unix))?;
+            socket.bind(&addr.into())?;
+            socket.listen(i32::MAX).map(|()| socket.into())
+        };
+        let mut result = Err(io::Error::new(ErrorKind::InvalidInput, "there is no address to listen on"));
+        for addr in addrs.to_socket_addrs()? {
+            result = result.or_else(|_| bind(addr));
+        }
+        result
     }
 
     pub fn listen(&self, socket: TcpListener, token: usize) -> io::Result<(Acceptor, SocketAddr)> {

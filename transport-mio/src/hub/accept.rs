@@ -108,7 +108,8 @@ impl Hub {
         if let Some(Err(error)) = slot.stream.as_ref().map(|stream| stream.tune(slot.config().keepalive)) {
             log!(debug, "{peer}: cannot set socket options: {error}");
         }
-        log!(debug, "{peer}: connected with {:?}", slot.stream.as_ref().and_then(|stream| stream.peer_addr().ok()));
+        let addr = || slot.stream.as_ref()?.peer_addr().ok();
+        log!(debug, "{peer}: connected with {}", addr().map_or("an unknown address".into(), |addr| addr.to_string()));
     }
 
     /// Makes a link ready for frames, broadcasts and pings, as the user hears of it.

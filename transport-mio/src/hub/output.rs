@@ -71,7 +71,9 @@ impl Hub {
             self.staged.push(peer);
         }
         if slot.output.capacity() == 0 {
-            self.pool.reserve(&mut slot.output, 1 << slot.output_size);
+            // The size that it last needed is only a guess, and guesses must not use up the limit.
+            let may_guess = self.pool.lent_bytes < self.limits.buffer_memory / 16;
+            self.pool.reserve(&mut slot.output, if may_guess { 1 << slot.output_size } else { 1 });
         }
         Some(())
     }
