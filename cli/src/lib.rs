@@ -1,1 +1,0 @@
-//! Reads captures, watches live traffic and crafts frames of length-prefixed protocols.

@@ -1,0 +1,48 @@
+//! Where ids come from, and `gen`.
+
+use std::fs;
+
+use crate::{LOGIN, Scratch, run};
+
+const SCHEMA: &str =
+    "syntax = \"proto3\";\nenum Id { MSG_NONE = 0; MSG_SAY = 7; }\n// cmd: 7\nmessage Say { string text = 1; }\n";
+
+#[test]
+fn each_id_option_names_the_message() {
+    let scratch = Scratch::new();
+    let decode = format!("decode --layout et5 --proto {}", scratch.file("say.proto", SCHEMA));
+    let from_file = format!("--ids-from-file {}", scratch.file("ids", "Say = 7"));
+    for option in [
+        "--ids-by-order say.proto=6",
+        "--ids-from-enum Id,MSG_*",
+        "--ids-from-comment cmd:",
+        &from_file,
+        "--message Say",
+    ] {
+        assert_eq!(run(&format!("{decode} {option}"), "060007000a026869").ok(), "    1  Say {text: \"hi\"}\n");
+    }
+    run(&decode, "060007000a026869").fails("add --ids-by-order FILE=BASE");
+}
+
+#[test]
+fn opcode_comments_serve_only_the_layouts_that_they_name() {
+    run("decode --layout et6 --proto vectors/et.proto", LOGIN).fails("only for other layouts: add --ids-by-order");
+    run("decode --layout skynet --proto vectors/et.proto", LOGIN).fails("add --message");
+}
+
+#[test]
+fn gen_writes_and_checks_what_the_generator_makes() {
+    let scratch = Scratch::new();
+    let (schema, out) = (scratch.file("say.proto", SCHEMA), scratch.file("say.rs", "stale"));
+    let args = format!("gen {schema} --out {out} --ids-from-comment cmd: --storage owned");
+    run(&format!("{args} --check"), "").fails("stale");
+    assert_eq!(fs::read_to_string(&out).unwrap(), "stale");
+    assert_eq!(run(&format!("{args} --print-ids"), "").ok(), "Say = 7\n");
+    let builder = framewire_build::Builder::new().input(schema).ids_from_comment("cmd:");
+    assert_eq!(
+        fs::read_to_string(&out).unwrap(),
+        builder.storage(framewire_build::Storage::Owned).generate().unwrap().code
+    );
+    run(&format!("{args} --check"), "").ok();
+    run(&format!("{args} --id-bits 2"), "").fails("does not fit");
+}
