@@ -13,13 +13,30 @@ pub use crate::store::Sink;
 pub trait CallNumber {
     /// Naming it checks the type.
     const IS: () = ();
+
+    /// Its varint.
+    fn bits(&self) -> u64;
 }
 
-impl CallNumber for i32 {}
-impl CallNumber for u32 {}
-impl CallNumber for i64 {}
-impl CallNumber for u64 {}
-impl<T: CallNumber> CallNumber for Option<T> {}
+macro_rules! call_numbers {
+    ($($ty:ty)*) => {$(
+        impl CallNumber for $ty {
+            #[inline]
+            fn bits(&self) -> u64 {
+                *self as u64
+            }
+        }
+    )*};
+}
+
+call_numbers!(i32 u32 i64 u64);
+
+impl<T: CallNumber> CallNumber for Option<T> {
+    #[inline]
+    fn bits(&self) -> u64 {
+        self.as_ref().map_or(0, T::bits)
+    }
+}
 
 /// An id as written in an attribute, which may be negative.
 pub const fn id(value: i64) -> u32 {

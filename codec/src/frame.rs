@@ -3,6 +3,7 @@
 use crate::body::{Decode, Encode, WithHeader};
 use crate::error::{Error, Result};
 use crate::header::Header;
+use crate::proto;
 use crate::writer::Writer;
 
 /// A header's values and a borrowed body. Sending a received frame forwards it, in any layout.
@@ -51,6 +52,21 @@ pub trait ToFrame {
     fn needs_role(&self) -> bool {
         false
     }
+
+    /// Writes its body with `call_id` in the protobuf field `field`, unless that is 0.
+    #[doc(hidden)]
+    #[inline]
+    fn write_call(&self, field: u32, call_id: u64, w: &mut Writer<'_>) -> Result<()> {
+        patch_call(self, field, call_id, w)
+    }
+}
+
+/// Sets a call id in the bytes of a body, which serves any type.
+#[inline]
+fn patch_call(frame: &(impl ToFrame + ?Sized), field: u32, call_id: u64, w: &mut Writer<'_>) -> Result<()> {
+    let start = w.position();
+    frame.write_body(w)?;
+    if field == 0 { Ok(()) } else { w.aside(|w| proto::set_varint(w, start, field, call_id)) }
 }
 
 /// Anything that [`Frame::decode`] can give.
@@ -73,6 +89,17 @@ pub trait Message: Encode {
 
     /// Where its body keeps the parts of a call.
     const CALL: CallFields = CallFields::NONE;
+
+    /// Whether the type has a [`write_with`](Self::write_with) of its own, which spares calls a search of its bytes.
+    #[doc(hidden)]
+    const WRITES_CALL_ID: bool = false;
+
+    /// As [`Encode::write`], with any `call_id` in place of its own.
+    #[doc(hidden)]
+    #[inline]
+    fn write_with(&self, _call_id: Option<u64>, w: &mut Writer<'_>) -> Result<()> {
+        self.write(w)
+    }
 }
 
 /// The numbers of the protobuf fields that hold the parts of a call, with 0 for those that a message lacks.
@@ -99,6 +126,13 @@ pub trait Request: ToFrame {
 
     /// The protobuf field that holds its call id, or 0.
     const CALL_ID: u32;
+
+    /// The value of that field, where the type knows it.
+    #[doc(hidden)]
+    #[inline]
+    fn call_id(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// A message that can be named without a frame to borrow from. The derive implements it for every message.
@@ -121,6 +155,15 @@ impl<M: Message> ToFrame for M {
     #[inline]
     fn needs_role(&self) -> bool {
         M::NEEDS_ROLE
+    }
+
+    #[inline]
+    fn write_call(&self, field: u32, call_id: u64, w: &mut Writer<'_>) -> Result<()> {
+        if M::WRITES_CALL_ID && field == M::CALL.id {
+            self.write_with(Some(call_id), w)
+        } else {
+            patch_call(self, field, call_id, w)
+        }
     }
 }
 

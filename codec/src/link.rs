@@ -249,8 +249,8 @@ impl<W: Bytes, S: Slots> Sender<'_, W, S> {
 
     /// The way to answer the request that was decoded from `frame`, now or later.
     #[inline]
-    pub fn reply_to<Q: Request>(&self, frame: &Frame<'_>, _request: &Q) -> ReplyTo<Q::Reply> {
-        ReplyTo::new(self.link(), frame, Q::CALL_ID)
+    pub fn reply_to<Q: Request>(&self, frame: &Frame<'_>, request: &Q) -> ReplyTo<Q::Reply> {
+        ReplyTo::of(self.link(), frame, request)
     }
 
     /// Queues the answer to a request.
@@ -264,6 +264,20 @@ impl<W: Bytes, S: Slots> Sender<'_, W, S> {
         } else {
             Err(Error::Closed)
         }
+    }
+
+    /// Queues the answer to the request that was decoded from `frame`.
+    ///
+    /// # Errors
+    /// Those of [`send`](Self::send).
+    #[inline]
+    pub fn answer<Q: Request>(
+        &mut self,
+        frame: &Frame<'_>,
+        request: &Q,
+        response: &<Q::Reply as Response>::At<'_>,
+    ) -> Result<()> {
+        self.reply(self.reply_to(frame, request), response)
     }
 
     /// The connection, for a [`ReplyTo`] without types.

@@ -21,8 +21,15 @@ pub fn id(attrs: &Attrs, name: &Ident, tagged: bool) -> Option<TokenStream> {
     }
 }
 
+/// More items for the `Message` and the `Request` of a struct that has a call id.
+#[derive(Default)]
+pub struct CallCode {
+    pub message: TokenStream,
+    pub request: TokenStream,
+}
+
 /// `Message`, `Response` and `Request` for a struct, as far as its attributes call for them.
-pub fn identify(item: &Item, tagged: bool) -> Result<TokenStream> {
+pub fn identify(item: &Item, tagged: bool, CallCode { message, request }: CallCode) -> Result<TokenStream> {
     let attrs = &item.attrs;
     let Some(id) = id(attrs, &item.name, tagged) else {
         return match &attrs.reply {
@@ -37,6 +44,7 @@ pub fn identify(item: &Item, tagged: bool) -> Result<TokenStream> {
             const ID: u32 = #id;
             const CALL: ::framewire::CallFields =
                 ::framewire::CallFields { id: #call_id, error: #error, error_text: #error_text };
+            #message
         },
     );
     let at = item.at(&Lifetime::new("'__at", Span::call_site()));
@@ -45,6 +53,7 @@ pub fn identify(item: &Item, tagged: bool) -> Result<TokenStream> {
         let items = quote! {
             type Reply = #reply;
             const CALL_ID: u32 = #call_id;
+            #request
         };
         impls.extend(item.implement(quote!(::framewire::Request), items));
     }

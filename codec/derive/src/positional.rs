@@ -140,7 +140,7 @@ pub fn structure(item: &Item, fields: &[Field]) -> Result<TokenStream> {
     };
     impls.extend(item.implement(quote!(::framewire::Encode), encode));
     impls.extend(item.implement(quote!(::framewire::Decode<#lifetime>), decode));
-    impls.extend(message::identify(item, is_tagged)?);
+    impls.extend(message::identify(item, is_tagged, message::CallCode::default())?);
     Ok(impls)
 }
 

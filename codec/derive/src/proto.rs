@@ -2,7 +2,7 @@
 
 use crate::attrs::Attrs;
 use crate::item::{Field, Item, Variant, without_lifetimes};
-use crate::message;
+use crate::message::{self, CallCode};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::collections::BTreeMap;
@@ -55,11 +55,11 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
         sorted.insert(numbers.take(&field.attrs, &field.label(), field.span())?, field);
     }
     let lifetime = &item.lifetime;
-    let (mut writes, mut merges, mut lens, mut checks) = (Vec::new(), Vec::new(), Vec::new(), TokenStream::new());
+    let (mut writes, mut merges, mut lens, mut checks) = (BTreeMap::new(), Vec::new(), Vec::new(), TokenStream::new());
     for (number, field @ Field { member, ty, attrs, .. }) in sorted {
         if attrs.has("oneof") {
             let oneof = quote_spanned!(ty.span()=> <#ty as __derived::OneofField<#lifetime>>);
-            writes.push(quote!(#oneof::write(&self.#member, w)?;));
+            writes.insert(number, quote!(#oneof::write(&self.#member, w)));
             merges.push(quote!(let key = #oneof::merge(&mut self.#member, key, input);));
             lens.push(quote!(#oneof::MAX_LEN));
             let (ty, mut listed) = (without_lifetimes(ty), attrs.numbers.clone());
@@ -80,7 +80,7 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
             let (encoding, style) =
                 (encoding(attrs), attrs.style.as_ref().map_or(quote!(Usual), |style| quote!(#style)));
             let field = quote_spanned!(ty.span()=> <#ty as __derived::Field<#lifetime, #encoding, _>>);
-            writes.push(quote!(#field::write(&self.#member, #number, __derived::Style::#style, w)?;));
+            writes.insert(number, quote!(#field::write(&self.#member, #number, __derived::Style::#style, w)));
             merges.push(quote!(let key = #field::merge(&mut self.#member, #number, key, input);));
             lens.push(quote!(__derived::field_len(#number, #field::BOUND)));
         }
@@ -88,17 +88,51 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
     let known = numbers.all();
     let max_len = quote!(__derived::sum(&[#(#lens),*]));
     let merge = quote!(input.fields(#known, |input, key| { #(#merges)* key }););
-    checks.extend(body(item, &max_len, &quote!(#(#writes)* __Result::Ok(())), &merge)?);
+    let (write, call) = with_call_id(item, fields, writes);
+    checks.extend(body(item, &max_len, &write, &merge)?);
+    checks.extend(message::identify(item, false, call)?);
     Ok(checks)
 }
 
+/// Joins the `writes` of a message's fields. One with a call id gets code that puts a given id in its place, so that a
+/// call need not search the bytes for it.
+fn with_call_id(item: &Item, fields: &[Field], mut writes: BTreeMap<u32, TokenStream>) -> (TokenStream, CallCode) {
+    let join = |writes: BTreeMap<_, TokenStream>| {
+        let writes = writes.values();
+        quote!(#(#writes?;)* __Result::Ok(()))
+    };
+    let number = item.attrs.call_id.unwrap_or_default();
+    let own = fields.iter().find(|field| field.attrs.numbers.contains(&number));
+    let is_message = message::id(&item.attrs, &item.name, false).is_some();
+    if number == 0 || !is_message || own.is_some_and(|field| field.attrs.has("oneof")) {
+        return (join(writes), CallCode::default());
+    }
+    let style = own.and_then(|field| field.attrs.style.as_ref()).map_or(quote!(Usual), |style| quote!(#style));
+    let given = quote!(<u64 as __derived::Field<'_, ::framewire::proto::Natural, _>>::write);
+    let otherwise = writes.remove(&number).unwrap_or(quote!(__Result::Ok(())));
+    let either = quote!((match call_id {
+        __Option::Some(id) => #given(&id, #number, __derived::Style::#style, w),
+        __Option::None => #otherwise,
+    }));
+    writes.insert(number, either);
+    let write = join(writes);
+    let message = quote! {
+        const WRITES_CALL_ID: bool = true;
+        #[inline]
+        fn write_with(&self, call_id: __Option<u64>, w: &mut __Writer<'_>) -> __Result<()> { #write }
+    };
+    let request = own.map_or_else(TokenStream::new, |Field { member, ty, .. }| {
+        let bits = quote_spanned!(ty.span()=> __derived::CallNumber::bits(&self.#member));
+        quote!(#[inline] fn call_id(&self) -> __Option<u64> { __Option::Some(#bits) })
+    });
+    (quote!(::framewire::Message::write_with(self, __Option::None, w)), CallCode { message, request })
+}
+
 pub fn prost(item: &Item) -> Result<TokenStream> {
-    body(
-        item,
-        &quote!(__Option::None),
-        &quote!(__derived::write_prost(self, w)),
-        &quote!(__derived::merge_prost(self, input);),
-    )
+    let (write, merge) = (quote!(__derived::write_prost(self, w)), quote!(__derived::merge_prost(self, input);));
+    let mut impls = body(item, &quote!(__Option::None), &write, &merge)?;
+    impls.extend(message::identify(item, false, CallCode::default())?);
+    Ok(impls)
 }
 
 /// The impls of a protobuf message, given the code that writes to `w` and merges from `input`.
@@ -123,7 +157,6 @@ fn body(item: &Item, max_len: &TokenStream, write: &TokenStream, merge: &TokenSt
     let mut impls = item.implement(quote!(::framewire::Encode), encode);
     impls.extend(item.implement(quote!(::framewire::proto::Body<#lifetime>), merge));
     impls.extend(item.implement(quote!(::framewire::Decode<#lifetime>), decode));
-    impls.extend(message::identify(item, false)?);
     Ok(impls)
 }
 

@@ -1,8 +1,7 @@
 //! The tickets of a call, on both ends, and the way that it ends.
 
-use crate::body::Decode;
 use crate::error::{Error, Result};
-use crate::frame::{CallFields, Frame, Message, Request, Response, ToFrame};
+use crate::frame::{CallFields, Frame, FromFrame, Message, Request, Response, ToFrame};
 use crate::header::Header;
 use crate::proto::{self, Raw};
 use crate::writer::Writer;
@@ -98,12 +97,12 @@ impl<'a> Reply<'a> {
         call.into().filter(|call| call.ticket == self.ticket).map(|_| self.decode()).transpose()
     }
 
-    /// The response as an `R`, whichever call this ends.
+    /// The response as an `R`, which may be a routing enum, whichever call this ends.
     ///
     /// # Errors
     /// The call failed, or its response is not a well-formed `R`.
     #[inline]
-    pub fn decode<R: Message + Decode<'a>>(&self) -> Result<R, CallError<'a, R>> {
+    pub fn decode<R: FromFrame<'a>>(&self) -> Result<R, CallError<'a, R>> {
         match self.outcome {
             Ok(frame) => frame.decode().map_err(CallError::Malformed),
             Err(CallError::Remote { code, text, response }) => {
@@ -185,19 +184,21 @@ pub(super) struct Parts<'a> {
 impl<'a> Parts<'a> {
     #[inline]
     pub fn find(body: &'a [u8], at: CallFields) -> Self {
-        let mut parts = Self::default();
-        if at == CallFields::NONE {
-            return parts;
-        }
-        for (number, value) in proto::fields(body).map_while(Result::ok) {
+        if at == CallFields::NONE { Self::default() } else { Self::default().updated(body, at) }
+    }
+
+    /// These parts, and any that `fields` holds.
+    #[inline]
+    pub fn updated(mut self, fields: &'a [u8], at: CallFields) -> Self {
+        for (number, value) in proto::fields(fields).map_while(Result::ok) {
             match value {
-                Raw::Varint(id) if number == at.id => parts.id = id,
-                Raw::Varint(code) if number == at.error => parts.error = code as i32,
-                Raw::Bytes(text) if number == at.error_text => parts.text = text,
+                Raw::Varint(id) if number == at.id => self.id = id,
+                Raw::Varint(code) if number == at.error => self.error = code as i32,
+                Raw::Bytes(text) if number == at.error_text => self.text = text,
                 _ => {}
             }
         }
-        parts
+        self
     }
 }
 
@@ -215,6 +216,15 @@ impl<R> ReplyTo<R> {
     pub fn new(link: LinkId, request: &Frame<'_>, field: u32) -> Self {
         let call_id = Parts::find(request.body, CallFields { id: field, ..CallFields::NONE }).id;
         Self { link, request: request.header, call_id, reply: PhantomData }
+    }
+
+    /// The way back for `request`, which was decoded from `frame`.
+    #[inline]
+    pub fn of<Q: Request<Reply = R>>(link: LinkId, frame: &Frame<'_>, request: &Q) -> Self {
+        match request.call_id() {
+            Some(call_id) => Self { link, request: frame.header, call_id, reply: PhantomData },
+            None => Self::new(link, frame, Q::CALL_ID),
+        }
     }
 
     /// The connection that the request came on.
@@ -249,9 +259,7 @@ impl<T: ToFrame> ToFrame for Stamped<'_, T> {
 
     #[inline]
     fn write_body(&self, w: &mut Writer<'_>) -> Result<()> {
-        let start = w.position();
-        self.inner.write_body(w)?;
-        if self.field == 0 { Ok(()) } else { w.aside(|w| proto::set_varint(w, start, self.field, self.call_id)) }
+        self.inner.write_call(self.field, self.call_id, w)
     }
 
     #[inline]

@@ -94,6 +94,14 @@ impl<S: Slots> Session<S> {
         Ok(Call::new(Ticket { link: self.link, serial }))
     }
 
+    /// Moves a call's deadline later, for a driver whose clock was `by` behind when it made the call.
+    pub fn postpone(&mut self, ticket: Ticket, by: Duration) {
+        let call = self.pending.get(ticket.serial as u32 & self.id_mask);
+        if let Some(call) = call.filter(|call| ticket.link == self.link && call.serial == ticket.serial) {
+            call.deadline = call.deadline + by;
+        }
+    }
+
     /// Makes a call end as [`CallError::Cancelled`], and returns whether it was still waiting.
     pub fn cancel(&mut self, ticket: Ticket) -> bool {
         ticket.link == self.link
@@ -206,13 +214,21 @@ impl<S: Slots> Session<S> {
                 let call = self.pending.get(id.try_into().ok()?)?;
                 (awaits(call) && !call.in_order && call.expect.reply_fields.id == field).then_some(*call)
             };
-            let mut varints = proto::fields(frame.body).map_while(Result::ok);
-            let (first, first_id) = varints.find_map(|(field, value)| match value {
-                Raw::Varint(id) => call_with(id, field).zip(Some(id)),
-                _ => None,
-            })?;
-            let parts = Parts::find(frame.body, first.expect.reply_fields);
-            (if parts.id == first_id { first } else { call_with(parts.id, first.expect.reply_fields.id)? }, parts)
+            let (mut fields, mut highest) = (proto::fields(frame.body), 0);
+            let (first, first_id) = loop {
+                let (number, value) = fields.next()?.ok()?;
+                if let Raw::Varint(id) = value
+                    && let Some(call) = call_with(id, number)
+                {
+                    break (call, id);
+                }
+                highest = highest.max(number);
+            };
+            let at = first.expect.reply_fields;
+            let passed = |number| (1..=highest).contains(&number);
+            let unread = if passed(at.error) || passed(at.error_text) { frame.body } else { fields.rest() };
+            let parts = Parts { id: first_id, ..Parts::default() }.updated(unread, at);
+            (if parts.id == first_id { first } else { call_with(parts.id, at.id)? }, parts)
         };
         self.pending.answered(call.id);
         let remote = |code, text| Err(CallError::Remote { code, text, response: Some(frame) });
