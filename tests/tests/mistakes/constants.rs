@@ -54,10 +54,10 @@ struct WrongMembers {
     kind: Option<Kind>,
 }
 
-//~ an id has at most 32 bits
 #[derive(Wire)]
 #[wire(big_endian)]
 enum WideId {
+    //~ an id has at most 32 bits
     #[wire(id = 1_i64 << 32)]
     Stop,
 }
