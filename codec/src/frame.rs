@@ -127,11 +127,11 @@ pub trait Request: ToFrame {
     /// The protobuf field that holds its call id, or 0.
     const CALL_ID: u32;
 
-    /// The value of that field, where the type knows it.
+    /// The value of that field, or 0 if only the frame's bytes can tell.
     #[doc(hidden)]
     #[inline]
-    fn call_id(&self) -> Option<u64> {
-        None
+    fn call_id(&self) -> u64 {
+        0
     }
 }
 

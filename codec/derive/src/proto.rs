@@ -123,7 +123,7 @@ fn with_call_id(item: &Item, fields: &[Field], mut writes: BTreeMap<u32, TokenSt
     };
     let request = own.map_or_else(TokenStream::new, |Field { member, ty, .. }| {
         let bits = quote_spanned!(ty.span()=> __derived::CallNumber::bits(&self.#member));
-        quote!(#[inline] fn call_id(&self) -> __Option<u64> { __Option::Some(#bits) })
+        quote!(#[inline] fn call_id(&self) -> u64 { #bits })
     });
     (quote!(::framewire::Message::write_with(self, __Option::None, w)), CallCode { message, request })
 }

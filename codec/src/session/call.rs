@@ -222,8 +222,8 @@ impl<R> ReplyTo<R> {
     #[inline]
     pub fn of<Q: Request<Reply = R>>(link: LinkId, frame: &Frame<'_>, request: &Q) -> Self {
         match request.call_id() {
-            Some(call_id) => Self { link, request: frame.header, call_id, reply: PhantomData },
-            None => Self::new(link, frame, Q::CALL_ID),
+            0 => Self::new(link, frame, Q::CALL_ID),
+            call_id => Self { link, request: frame.header, call_id, reply: PhantomData },
         }
     }
 

@@ -17,7 +17,7 @@ struct NotTagged {
 #[wire(proto)]
 struct NotProto {
     #[wire(1)]
-    //~ `u16` is not a protobuf field ... use a scalar
+    //~ `u16` is not a protobuf field ... use i32, i64
     level: u16,
 }
 
