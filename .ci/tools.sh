@@ -54,3 +54,11 @@ source_cargo() {
     # The long variable is internal to Cargo: check it again after an upgrade.
     RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$library cargo "$command" "-Zbuild-std=$crates" --target "$target" "$@"
 }
+
+# step COMMAND [ARG...]: runs one check, under a heading and with its time.
+step() {
+    local start=$SECONDS
+    echo "== $*"
+    "$@"
+    echo "== $*: passed in $((SECONDS - start)) s"
+}

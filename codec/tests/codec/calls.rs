@@ -335,3 +335,28 @@ fn a_growing_table_keeps_every_call() {
     }
     assert_eq!(b.at(100), "10000 Timeout");
 }
+
+#[test]
+fn an_error_code_counts_wherever_it_stands_and_the_last_call_id_holds() {
+    let mut b = Bench::new("et6");
+    for _ in 0..4 {
+        b.call(&ASK, 100);
+    }
+    assert_eq!(b.hear("0800 0200 d80507 d00501"), "1 Remote(7)");
+    assert_eq!(b.hear("0b00 0200 d80507 d00502 d80500"), "2 Ok");
+    assert_eq!(b.hear("0b00 0200 d00503 d80509 d00504"), "4 Remote(9)");
+}
+
+#[test]
+fn a_type_without_the_field_gets_its_call_id_in_field_order() {
+    #[derive(Default, Wire)]
+    #[wire(proto, id = 1, call_id = 90, reply = Answer<'static>)]
+    struct Bare(#[wire(1)] u32, #[wire(93)] u32);
+
+    let mut b = Bench::new("et6");
+    b.call(&Bare(5, 6), 100);
+    b.wrote("0a00 0100 0805 d00501 e80506");
+    // Under another header it is patched into the bytes.
+    b.call(&Bare(5, 6).with_id(9), 100);
+    b.wrote("0a00 0900 0805 d00502 e80506");
+}
