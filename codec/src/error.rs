@@ -17,6 +17,8 @@ pub const MAX_DEPTH: u8 = if cfg!(target_os = "none") { 16 } else { 100 };
 /// - From **splitting the stream**: the peer's. The next frame cannot be found, so the connection must end.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
+// With a one-byte tag, 32-bit code moves the other eleven bytes one by one.
+#[repr(u32)]
 pub enum Error {
     /// The input ends inside a value.
     Short {

@@ -65,6 +65,9 @@ pub(crate) fn utf8(bytes: &[u8]) -> Result<&str> {
 
 #[inline(never)]
 fn first_bad_byte(bytes: &[u8]) -> Option<usize> {
+    if !WIDE && cfg!(target_os = "none") {
+        return first_bad_char(bytes);
+    }
     // Its state machine does not branch on each character. The `text` benchmarks earn it.
     #[cfg(target_pointer_width = "64")]
     if smoothutf8::verify(bytes) {
@@ -73,7 +76,27 @@ fn first_bad_byte(bytes: &[u8]) -> Option<usize> {
     str::from_utf8(bytes).err().map(|error| error.valid_up_to())
 }
 
-/// As [`copy`], with no branch for 4 to 32 bytes, which wins where lengths vary and loses where they do not. The caller makes the lengths equal.
+/// As `first_bad_byte`, in a fifth of the flash that core's validator and its table take. `benches/size` earns it.
+fn first_bad_char(bytes: &[u8]) -> Option<usize> {
+    let mut at = 0;
+    while let Some(&first) = bytes.get(at) {
+        let len = first.leading_ones().max(1) as usize;
+        let mut code = u32::from(first) & 0x7f >> len;
+        for i in 1..len {
+            let Some(&next @ 0x80..0xc0) = bytes.get(at + i) else { return Some(at) };
+            code = code << 6 | u32::from(next & 0x3f);
+        }
+        // Only the shortest form counts: 3 bytes start at 2^11, and 4 at 2^16.
+        if first >= 0x80 && (len > 4 || code < 0x80 || code >> (5 * len - 4) == 0 || char::from_u32(code).is_none()) {
+            return Some(at);
+        }
+        at += len;
+    }
+    None
+}
+
+/// As [`copy`], with no branch for 4 to 32 bytes, which wins where lengths vary and loses where they do not. The
+/// caller makes the lengths equal.
 #[cfg_attr(speed, inline(always))]
 pub(crate) fn copy_short(to: &mut [u8], from: &[u8]) {
     let len = from.len();
@@ -154,6 +177,19 @@ mod tests {
                     bytes[at..at + insert.len()].copy_from_slice(insert);
                     let expected = str::from_utf8(&bytes[..len]).map_err(|e| Error::Utf8 { at: e.valid_up_to() });
                     assert_eq!(utf8(&bytes[..len]), expected);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_small_validator_agrees_with_core_for_all_first_and_second_bytes() {
+        let edges = [0, 0x7f, 0x80, 0xbf, 0xc0];
+        for [first, second] in (0..=u16::MAX).map(u16::to_be_bytes) {
+            for (third, fourth) in edges.iter().flat_map(|&third| edges.map(|fourth| (third, fourth))) {
+                let bytes = [b'a', first, second, third, fourth, 0x80, 0x80, 0x80, 0x80];
+                for bytes in [2, 3, 4, 5, 9].map(|len| &bytes[..len]) {
+                    assert_eq!(first_bad_char(bytes), str::from_utf8(bytes).err().map(|e| e.valid_up_to()));
                 }
             }
         }

@@ -5,6 +5,7 @@ use crate::frame::{Frame, ToFrame};
 use crate::layout::{Head, Layout, LayoutError};
 use crate::queue::Queue;
 use crate::stream::Buffered;
+use core::borrow::Borrow;
 
 /// Storage for bytes: an array, a mutable slice, or a `Vec` of fixed length.
 pub trait Bytes: AsRef<[u8]> + AsMut<[u8]> {}
@@ -28,8 +29,8 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> Bytes for B {}
 /// # Ok::<(), framewire::Error>(())
 /// ```
 #[derive(Debug)]
-pub struct Framed<R, W = R> {
-    pub(crate) layout: Layout,
+pub struct Framed<R, W = R, L = Layout> {
+    pub(crate) layout: L,
     pub(crate) input: Queue<R>,
     pub(crate) output: Queue<W>,
     pub(crate) resync: bool,
@@ -39,6 +40,27 @@ pub struct Framed<R, W = R> {
 impl<R: Bytes, W: Bytes> Framed<R, W> {
     /// Frames of `layout`, received in `input` and sent from `output`.
     pub const fn new(layout: Layout, input: R, output: W) -> Self {
+        Self::with_layout(layout, input, output)
+    }
+}
+
+impl<R: Bytes, W: Bytes, L: Borrow<Layout>> Framed<R, W, L> {
+    /// As [`new`](Self::new), with anything that lends a layout. A type of no size makes the layout a constant: it then
+    /// takes no RAM, and only the code that it needs takes flash.
+    ///
+    /// ```
+    /// use core::borrow::Borrow;
+    /// use framewire::{Framed, Layout};
+    ///
+    /// struct Line;
+    ///
+    /// impl Borrow<Layout> for Line {
+    ///     fn borrow(&self) -> &Layout { &Layout::QFRAMEWORK }
+    /// }
+    ///
+    /// assert!(size_of_val(&Framed::with_layout(Line, [0; 64], [0; 64])) <= 128 + 20);
+    /// ```
+    pub const fn with_layout(layout: L, input: R, output: W) -> Self {
         Self { layout, input: Queue::new(input), output: Queue::new(output), resync: false, ended: false }
     }
 
@@ -47,7 +69,7 @@ impl<R: Bytes, W: Bytes> Framed<R, W> {
     /// # Errors
     /// The layout has neither a constant nor a checksum, so noise would pass for frames.
     pub fn with_resync(mut self) -> Result<Self, LayoutError> {
-        self.resync = self.layout.is_recognisable();
+        self.resync = self.layout.borrow().recognisable;
         if self.resync { Ok(self) } else { Err(LayoutError("resync needs a layout with a constant or a checksum")) }
     }
 
@@ -58,7 +80,7 @@ impl<R: Bytes, W: Bytes> Framed<R, W> {
     /// ended, [`Error::CutOff`] or [`Error::Closed`]. Each repeats until [`reset`](Self::reset), except that
     /// [`with_resync`](Self::with_resync) skips the bad bytes.
     #[inline]
-    pub fn next_frame(&mut self) -> Result<Option<(Frame<'_>, Outbox<'_, W>)>> {
+    pub fn next_frame(&mut self) -> Result<Option<(Frame<'_>, Outbox<'_, W, L>)>> {
         let Some(head) = self.next_head()? else { return Ok(None) };
         Ok(Some((self.input.pop(&head), Outbox { layout: &self.layout, queue: &mut self.output })))
     }
@@ -83,7 +105,8 @@ impl<R: Bytes, W: Bytes> Framed<R, W> {
     #[cfg_attr(speed, inline(always))]
     pub(crate) fn next_head(&mut self) -> Result<Option<Head>> {
         let result = self.head_at(0);
-        if result.is_err() && self.resync {
+        // The layout is asked too, so that a constant one which rules the scan out does not pay for it.
+        if result.is_err() && self.resync && self.layout.borrow().recognisable {
             self.skip_noise();
         }
         result
@@ -92,7 +115,7 @@ impl<R: Bytes, W: Bytes> Framed<R, W> {
     #[cfg_attr(speed, inline(always))]
     fn head_at(&self, offset: usize) -> Result<Option<Head>> {
         let (bytes, available) = (self.input.filled().get(offset..).unwrap_or_default(), self.input.capacity());
-        let needed = match self.layout.peek(bytes)? {
+        let needed = match Layout::peek_with(&self.layout, bytes)? {
             Some(head) if head.frame_len <= bytes.len() => return Ok(Some(head)),
             Some(head) => head.frame_len,
             None => bytes.len() + 1,
@@ -113,7 +136,7 @@ impl<R: Bytes, W: Bytes> Framed<R, W> {
     }
 }
 
-impl<R: Bytes, W: Bytes> Buffered for Framed<R, W> {
+impl<R: Bytes, W: Bytes, L> Buffered for Framed<R, W, L> {
     #[inline]
     fn space(&mut self) -> &mut [u8] {
         self.input.compact();
@@ -142,12 +165,12 @@ impl<R: Bytes, W: Bytes> Buffered for Framed<R, W> {
 
 /// Sends on a [`Framed`] while one of its frames is borrowed.
 #[derive(Debug)]
-pub struct Outbox<'a, W> {
-    pub(crate) layout: &'a Layout,
+pub struct Outbox<'a, W, L = Layout> {
+    pub(crate) layout: &'a L,
     pub(crate) queue: &'a mut Queue<W>,
 }
 
-impl<W: Bytes> Outbox<'_, W> {
+impl<W: Bytes, L: Borrow<Layout>> Outbox<'_, W, L> {
     /// See [`Framed::send`].
     ///
     /// # Errors

@@ -343,8 +343,8 @@ impl<'a, F, T: Value<'a, F>> Cursor<T> for Counted<'a, F> {
     }
 
     #[cfg_attr(speed, inline(always))]
-    fn drain(mut self, sink: &mut impl Sink<T>) -> Result<()> {
-        self.items.nested(|r| T::read_all(r, self.count, sink))
+    fn drain(&self, sink: &mut impl Sink<T>) -> Result<()> {
+        { self.items }.nested(|r| T::read_all(r, self.count, sink))
     }
 }
 

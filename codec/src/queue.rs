@@ -6,6 +6,7 @@ use crate::fast;
 use crate::frame::{Frame, ToFrame};
 use crate::layout::{Head, Layout};
 use crate::writer::MAX_SPAN;
+use core::borrow::Borrow;
 
 /// A byte queue over any storage `B`, of which it uses at most 2 GiB. Frames go in or come out whole.
 #[derive(Debug, Default)]
@@ -99,11 +100,11 @@ impl<B: AsRef<[u8]> + AsMut<[u8]>> Queue<B> {
     /// # Errors
     /// As for [`Layout::encode`]. The queue is then as it was.
     #[cfg_attr(speed, inline(always))]
-    pub fn push(&mut self, layout: &Layout, role: Option<&str>, frame: &impl ToFrame) -> Result<usize> {
+    pub fn push(&mut self, layout: &impl Borrow<Layout>, role: Option<&str>, frame: &impl ToFrame) -> Result<usize> {
         let len = write_into(
             self.spare(),
             #[cfg_attr(speed, inline(always))]
-            |w| layout.write(frame, role, w),
+            |w| Layout::write_with(layout, frame, role, w),
         )?;
         self.end += len as u32;
         Ok(len)

@@ -70,13 +70,15 @@ impl<'a> Reader<'a> {
     /// [`Error::Short`], or [`Error::Varint`] past 64 bits.
     #[cfg_attr(speed, inline(always))]
     pub fn varint(&mut self) -> Result<u64> {
-        let mut value = 0;
+        // A shift by a variable would be a library call on a small target.
+        let (mut value, mut weight) = (0, 1_u64);
         for group in 0..10 {
             let [byte] = self.array()?;
-            value |= u64::from(byte & 0x7f) << (7 * group);
+            value |= u64::from(byte & 0x7f).wrapping_mul(weight);
             if byte < if group == 9 { 2 } else { 0x80 } {
                 return Ok(value);
             }
+            weight <<= 7;
         }
         Err(Error::Varint)
     }

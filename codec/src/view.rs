@@ -21,7 +21,7 @@ pub trait Cursor<T>: Copy {
     fn next(&mut self) -> Option<Result<T>>;
 
     /// Hands all items to `sink`.
-    fn drain(self, sink: &mut impl Sink<T>) -> Result<()>;
+    fn drain(&self, sink: &mut impl Sink<T>) -> Result<()>;
 }
 
 impl<'a, T: Clone, C: Cursor<T>> View<'a, T, C> {
@@ -31,7 +31,7 @@ impl<'a, T: Clone, C: Cursor<T>> View<'a, T, C> {
     /// That of the first malformed item. The items before it have been visited.
     #[cfg_attr(speed, inline(always))]
     pub fn each(&self, mut visit: impl FnMut(T)) -> Result<()> {
-        match self.0 {
+        match &self.0 {
             Source::Slice(items) => {
                 items.iter().cloned().for_each(visit);
                 Ok(())

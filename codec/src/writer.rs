@@ -123,12 +123,23 @@ impl<'a> Writer<'a> {
 
     /// Replaces the `old` bytes at `at` with `new`, and moves what follows.
     pub(crate) fn splice(&mut self, at: usize, old: usize, new: &[u8]) {
-        let end = self.position();
-        fast::shift(self.buf, at + old, end, at + new.len());
-        self.pos = self.pos.saturating_add(new.len() as u32) - old as u32;
+        self.resize(at, old, new.len());
         if let Some(room) = self.patch(at, new.len()) {
             fast::copy(room, new);
         }
+    }
+
+    /// Gives the `old` bytes at `at` a `new` length, and moves what follows.
+    pub(crate) fn resize(&mut self, at: usize, old: usize, new: usize) {
+        let end = self.position();
+        fast::shift(self.buf, at + old, end, at + new);
+        self.pos = self.pos.saturating_add(new as u32) - old as u32;
+    }
+
+    /// Forgets what was written from `at` on.
+    #[inline]
+    pub(crate) fn rewind(&mut self, at: usize) {
+        self.pos = at as u32;
     }
 
     /// Runs `write` on a copy of this writer. A rare path that is not inlined would otherwise force the writer out of
@@ -147,11 +158,13 @@ impl<'a> Writer<'a> {
     /// Writes a protobuf key, unless it is 0, and a varint.
     #[cfg_attr(speed, inline(always))]
     pub(crate) fn keyed_varint(&mut self, key: u32, value: u64) {
-        if WIDE && value < 1 << 56 {
+        if !WIDE {
+            self.bytewise_varint(key, value);
+        } else if value < 1 << 56 {
             let (word, len) = varint::spread(value);
             self.keyed_word(key, word, len);
         } else {
-            self.pos = bytewise_varint(self.buf, self.pos, key, value);
+            self.pos = varint_at(self.buf, self.pos, key, value);
         }
     }
 
@@ -159,16 +172,19 @@ impl<'a> Writer<'a> {
     /// words and advances by less, so nothing branches on a length.
     #[cfg_attr(speed, inline(always))]
     pub(crate) fn keyed_word(&mut self, key: u32, word: u64, len: usize) {
+        if !WIDE {
+            return self.bytewise_word(key, word, len);
+        }
         let (key_word, key_len) = key_bytes(key);
         let at = self.position();
-        if WIDE && let Some(room) = self.buf.get_mut(at..at.wrapping_add(16)) {
+        if let Some(room) = self.buf.get_mut(at..at.wrapping_add(16)) {
             room[..8].copy_from_slice(&key_word.to_le_bytes());
             room[key_len..key_len + 8].copy_from_slice(&word.to_le_bytes());
             self.pos = (at + key_len + len) as u32;
             return;
         }
         if at < self.buf.len() {
-            bytewise_word(self.buf, self.pos, key, word, len);
+            word_at(self.buf, self.pos, key, word, len);
         }
         self.pos = self.pos.saturating_add((key_len + len) as u32);
     }
@@ -195,6 +211,13 @@ impl<'a> Writer<'a> {
     /// byte, and more when the value turns out to need them.
     #[cfg_attr(speed, inline(always))]
     pub(crate) fn delimited(&mut self, key: u32, write: impl FnOnce(&mut Writer<'_>) -> Result<()>) -> Result<()> {
+        if !WIDE {
+            self.keyed_varint(key, 0);
+            let start = self.position();
+            write(self)?;
+            self.close_alone(start);
+            return Ok(());
+        }
         self.keyed_word(key, 0, 1);
         let open = Open { at: Cell::new(self.pos - 1), width: Cell::new(1), outer: self.open };
         let mut inner = Writer { buf: self.buf, pos: self.pos, open: Some(&open) };
@@ -202,7 +225,7 @@ impl<'a> Writer<'a> {
         let end = inner.pos;
         // Widening has moved the length only if the value is long, and then this overestimates.
         let (at, len) = (self.position() - 1, end - self.pos);
-        if !WIDE || len >= 0x80 {
+        if len >= 0x80 {
             self.pos = close(self.buf, end, &open);
             return Ok(());
         }
@@ -211,6 +234,51 @@ impl<'a> Writer<'a> {
         }
         self.pos = end;
         Ok(())
+    }
+
+    /// Fills in the length before `start`, without regard to those around it. That moves a long value once for each
+    /// level, and takes a quarter of the flash.
+    fn close_alone(&mut self, start: usize) {
+        let (mut at, mut len) = (start - 1, self.position() - start);
+        while len >= 0x80 {
+            let mut byte = len as u8 | 0x80;
+            for place in self.since(at).unwrap_or_default() {
+                core::mem::swap(place, &mut byte);
+            }
+            self.put(byte);
+            (at, len) = (at + 1, len >> 7);
+        }
+        if let Some(place) = self.buf.get_mut(at) {
+            *place = len as u8;
+        }
+    }
+
+    fn put(&mut self, byte: u8) {
+        if let Some(place) = self.buf.get_mut(self.pos as usize) {
+            *place = byte;
+        }
+        self.pos = self.pos.saturating_add(1);
+    }
+
+    fn bytewise_varint(&mut self, key: u32, mut value: u64) {
+        if key != 0 {
+            self.bytewise_varint(0, key.into());
+        }
+        while value >= 0x80 {
+            self.put(value as u8 | 0x80);
+            value >>= 7;
+        }
+        self.put(value as u8);
+    }
+
+    fn bytewise_word(&mut self, key: u32, mut word: u64, len: usize) {
+        if key != 0 {
+            self.bytewise_varint(0, key.into());
+        }
+        for _ in 0..len {
+            self.put(word as u8);
+            word >>= 8;
+        }
     }
 
     /// Says that at least `len` more bytes follow, so that open lengths widen now, with little to move.
@@ -228,49 +296,28 @@ impl<'a> Writer<'a> {
 /// The bytes of a key, lowest first, and their number. Keys are constants, so this folds away.
 #[cfg_attr(speed, inline(always))]
 fn key_bytes(key: u32) -> (u64, usize) {
-    match key {
-        0 => (0, 0),
-        _ if WIDE => varint::spread(key.into()),
-        _ => (0, varint::len(key.into())),
-    }
+    if key == 0 { (0, 0) } else { varint::spread(key.into()) }
 }
 
-fn put(buf: &mut [u8], pos: u32, byte: u8) -> u32 {
-    if let Some(place) = buf.get_mut(pos as usize) {
-        *place = byte;
-    }
-    pos.saturating_add(1)
-}
-
+/// Returns the new position. It takes a writer's parts by value, so that they stay in registers.
 #[inline(never)]
-fn bytewise_varint(buf: &mut [u8], mut pos: u32, key: u32, mut value: u64) -> u32 {
-    if key != 0 {
-        pos = bytewise_varint(buf, pos, 0, key.into());
-    }
-    while value >= 0x80 {
-        pos = put(buf, pos, value as u8 | 0x80);
-        value >>= 7;
-    }
-    put(buf, pos, value as u8)
+fn varint_at(buf: &mut [u8], pos: u32, key: u32, value: u64) -> u32 {
+    let mut w = Writer { buf, pos, open: None };
+    w.bytewise_varint(key, value);
+    w.pos
 }
 
 #[cold]
 #[inline(never)]
-fn bytewise_word(buf: &mut [u8], mut pos: u32, key: u32, mut word: u64, len: usize) {
-    if key != 0 {
-        pos = bytewise_varint(buf, pos, 0, key.into());
-    }
-    for _ in 0..len {
-        pos = put(buf, pos, word as u8);
-        word >>= 8;
-    }
+fn word_at(buf: &mut [u8], pos: u32, key: u32, word: u64, len: usize) {
+    Writer { buf, pos, open: None }.bytewise_word(key, word, len);
 }
 
 /// Fills in a length whose value ends at `pos`, and returns the new end.
 #[inline(never)]
 fn close(buf: &mut [u8], pos: u32, open: &Open<'_>) -> u32 {
     let pos = widen(buf, pos, open, 0);
-    bytewise_varint(buf, open.at.get(), 0, pos.saturating_sub(open.start()).into());
+    varint_at(buf, open.at.get(), 0, pos.saturating_sub(open.start()).into());
     pos
 }
 

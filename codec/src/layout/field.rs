@@ -1,4 +1,4 @@
-//! One field of a header.
+//! One field of a header. Its small methods are always inlined, so that they fold away for a constant layout.
 
 use crate::error::{Error, Result};
 use crate::header::Part;
@@ -33,6 +33,7 @@ pub enum Width {
 
 impl Width {
     /// The most bytes that it takes.
+    #[inline(always)]
     pub const fn max_len(self) -> usize {
         match self {
             Self::U8 | Self::I8 => 1,
@@ -45,10 +46,12 @@ impl Width {
     }
 
     /// Whether the peer sees its top bit as a sign.
+    #[inline(always)]
     pub const fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
+    #[inline(always)]
     pub(super) const fn is_varint(self) -> bool {
         matches!(self, Self::Varint(_))
     }
@@ -58,13 +61,14 @@ impl Width {
     }
 
     /// All the bits that it holds.
+    #[inline(always)]
     pub(super) const fn bits(self) -> u64 {
         let count = self.max_len() as u32 * if self.is_varint() { 7 } else { 8 };
         !u64::MAX.unbounded_shl(count)
     }
 
     /// Reads a value, or `None` if it has not all arrived.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(self, order: Order, r: &mut Reader<'_>) -> Result<Option<u64>> {
         let mut value = 0_u64;
         for i in 0..self.max_len() as u32 {
@@ -83,7 +87,7 @@ impl Width {
     }
 
     /// Writes a value that fits.
-    #[inline]
+    #[inline(always)]
     pub(super) fn write(self, order: Order, mut value: u64, w: &mut Writer<'_>) {
         if self.is_varint() {
             return w.varint(value);
@@ -166,34 +170,41 @@ impl Field {
     }
 
     /// The bits that hold its [`part`](Self::part). Any others are flags.
+    #[inline(always)]
     pub const fn mask(self) -> u64 {
         if self.is_masked() { self.value as u64 } else { self.width.bits() }
     }
 
+    #[inline(always)]
     pub(super) const fn takes_mask(self) -> bool {
         !matches!(self.part, Part::Flags | Part::Constant)
     }
 
+    #[inline(always)]
     pub(super) const fn is_masked(self) -> bool {
         self.takes_mask() && self.value != 0
     }
 
     /// How far up its part lies.
+    #[inline(always)]
     pub(super) const fn shift(self) -> u32 {
         if self.is_masked() { self.value.trailing_zeros() } else { 0 }
     }
 
     /// The largest value of its part, as bits.
+    #[inline(always)]
     pub(super) const fn max(self) -> u64 {
         self.mask() >> self.shift()
     }
 
     /// The largest value of its part that the peer does not see as negative.
+    #[inline(always)]
     pub(super) const fn max_positive(self) -> u64 {
         (self.mask() & self.width.bits() >> self.width.is_signed() as u32) >> self.shift()
     }
 
     /// Whether the header ends with this field, given its bits.
+    #[inline(always)]
     pub(super) const fn ends_header(self, raw: u64) -> bool {
         matches!(self.part, Part::Flags) && raw as u32 & self.value != 0
     }

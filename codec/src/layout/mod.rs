@@ -20,6 +20,25 @@
 //! # Ok::<(), framewire::Error>(())
 //! ```
 
+/// Runs `$body` with each field of `$layout`, which a `$source` has lent. For a
+/// [constant](crate::Framed::with_layout) layout the loop is unrolled, so that the compiler drops all code for what
+/// that layout lacks. The echo in `benches/size` earns it.
+macro_rules! each_field {
+    ($field:ident in $layout:ident: $source:ty, $body:block) => {
+        each_field!($field in $layout: $source, $body 0 1 2 3 4 5 6 7)
+    };
+    ($field:ident in $layout:ident: $source:ty, $body:block $($index:literal)+) => {
+        if const { size_of::<$source>() == 0 } {
+            $(
+                #[allow(unused_assignments, reason = "the last copy has no next")]
+                if let Some($field) = $layout.fields().get($index) $body
+            )+
+        } else {
+            for $field in $layout.fields() $body
+        }
+    };
+}
+
 mod field;
 mod presets;
 mod read;
@@ -35,6 +54,7 @@ pub use text::ParseError;
 
 use core::fmt;
 
+/// `each_field` lists as many indices.
 const MAX_FIELDS: usize = 8;
 
 /// Far above what these protocols send, and small enough to hold for every peer.
@@ -79,6 +99,10 @@ pub struct Layout {
     counts: Counts,
     /// The bytes of the shortest header. The framer reserves these, so a header only ever grows into its body.
     shortest: u8,
+    /// Whether every header has that length.
+    fixed: bool,
+    /// Whether a frame's start can be told from noise.
+    pub(crate) recognisable: bool,
     /// The fewest and the most header bytes after the length field.
     after_length: (u8, u8),
     min_body: u32,
@@ -112,6 +136,7 @@ impl Layout {
         }
         let mut all = [Field::length(Width::U8); MAX_FIELDS];
         let (mut shortest, mut after_length, mut past_length, mut optional, mut i) = (0, (0, 0), false, false, 0);
+        let (mut fixed, mut recognisable) = (true, false);
         while i < fields.len() {
             let field = fields[i];
             let (min, max) = (field.width.min_len() as u8, field.width.max_len() as u8);
@@ -121,6 +146,8 @@ impl Layout {
             past_length |= matches!(field.part, Part::Length);
             shortest += if optional { 0 } else { min };
             optional |= field.ends_header(u64::MAX);
+            fixed &= min == max && !optional;
+            recognisable |= matches!(field.part, Part::Constant);
             (all[i], i) = (field, i + 1);
         }
         let layout = Self {
@@ -129,6 +156,8 @@ impl Layout {
             order,
             counts,
             shortest,
+            fixed,
+            recognisable,
             after_length,
             min_body: 0,
             max_body: 0,
@@ -184,7 +213,7 @@ impl Layout {
     #[must_use]
     pub const fn with_checksum(mut self, width: Width, sum: fn(&[u8]) -> u32) -> Self {
         assert!(!width.is_varint(), "a checksum has a fixed size");
-        (self.trailer, self.checksum) = (width, Some(sum));
+        (self.trailer, self.checksum, self.recognisable) = (width, Some(sum), true);
         self.planned()
     }
 
@@ -196,7 +225,7 @@ impl Layout {
     }
 
     /// The header's fields in wire order.
-    #[inline]
+    #[inline(always)]
     pub const fn fields(&self) -> &[Field] {
         match self.fields.split_at_checked(self.field_count as usize) {
             Some((fields, _)) => fields,
@@ -228,11 +257,6 @@ impl Layout {
             (len, fields) = (len.saturating_add(field.width.max_len()), rest);
         }
         len
-    }
-
-    /// Whether a frame's start can be told from noise.
-    pub(crate) fn is_recognisable(&self) -> bool {
-        self.checksum.is_some() || self.field(Part::Constant).is_some()
     }
 
     /// The largest call id that the header holds, if it has a field for one.

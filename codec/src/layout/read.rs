@@ -5,6 +5,7 @@ use crate::error::{Error, Result, saturate};
 use crate::frame::Frame;
 use crate::header::Header;
 use crate::reader::Reader;
+use core::borrow::Borrow;
 
 /// What a header announces. See [`Layout::peek`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,61 +49,68 @@ impl Layout {
     /// As for `split`. A checksum is tested if the whole frame is there.
     #[cfg_attr(speed, inline(always))]
     pub fn peek(&self, bytes: &[u8]) -> Result<Option<Head>> {
-        #[cfg(target_pointer_width = "64")]
-        if let Some(head) = self.word.unpack(bytes) {
-            return Ok(Some(head));
-        }
-        self.read_fields(bytes)
+        Self::peek_with(self, bytes)
     }
 
-    #[inline(never)]
-    pub(super) fn read_fields(&self, bytes: &[u8]) -> Result<Option<Head>> {
+    #[cfg_attr(speed, inline(always))]
+    pub(crate) fn peek_with(source: &impl Borrow<Self>, bytes: &[u8]) -> Result<Option<Head>> {
+        #[cfg(target_pointer_width = "64")]
+        if let Some(head) = source.borrow().word.unpack(bytes) {
+            return Ok(Some(head));
+        }
+        Self::read_fields(source, bytes)
+    }
+
+    #[cfg_attr(speed, inline(never))]
+    pub(super) fn read_fields<L: Borrow<Self>>(source: &L, bytes: &[u8]) -> Result<Option<Head>> {
         let (mut r, mut header, mut extras) = (Reader::new(bytes), Header::default(), 0);
-        let (mut length, mut length_end) = (0, 0);
-        for field in self.fields() {
-            let Some(raw) = field.width.read(self.order, &mut r)? else {
-                if length_end != 0 {
-                    self.body_len(length, length_end, self.after_length)?;
+        let (layout, mut length, mut length_end) = (source.borrow(), 0, 0);
+        'header: {
+            each_field!(field in layout: L, {
+                let Some(raw) = field.width.read(layout.order, &mut r)? else {
+                    if length_end != 0 {
+                        layout.body_len(length, length_end, layout.after_length)?;
+                    }
+                    return Ok(None);
+                };
+                let mut value = raw;
+                if field.is_masked() {
+                    value = ((raw as u32 & field.value) >> field.shift()).into();
+                    header.flags = raw as u32 & !field.value;
                 }
-                return Ok(None);
-            };
-            let mut value = raw;
-            if field.is_masked() {
-                value = ((raw as u32 & field.value) >> field.shift()).into();
-                header.flags = raw as u32 & !field.value;
-            }
-            let narrow = u32::try_from(value).map_err(|_| Error::TooWide { part: field.part, max: u32::MAX });
-            match field.part {
-                Part::Length if value > field.max_positive() => {
-                    let negative = (raw | !field.width.bits()).cast_signed();
-                    return Err(Error::NegativeLength(i32::try_from(negative).unwrap_or(i32::MIN)));
+                let narrow = u32::try_from(value).map_err(|_| Error::TooWide { part: field.part, max: u32::MAX });
+                match field.part {
+                    Part::Length if value > field.max_positive() => {
+                        let negative = (raw | !field.width.bits()).cast_signed();
+                        return Err(Error::NegativeLength(i32::try_from(negative).unwrap_or(i32::MIN)));
+                    }
+                    Part::Length => (length, length_end) = (saturate(value), bytes.len() - r.rest().len()),
+                    Part::Id => header.id = narrow?,
+                    Part::Seq => header.seq = narrow?,
+                    Part::Flags => header.flags = narrow?,
+                    Part::Reply => header.reply = value != 0,
+                    Part::Extra => (header.extra[extras & 1], extras) = (value, extras + 1),
+                    Part::Constant if narrow? == field.value => {}
+                    Part::Constant => return Err(Error::Constant { expected: field.value, found: narrow? }),
                 }
-                Part::Length => (length, length_end) = (saturate(value), bytes.len() - r.rest().len()),
-                Part::Id => header.id = narrow?,
-                Part::Seq => header.seq = narrow?,
-                Part::Flags => header.flags = narrow?,
-                Part::Reply => header.reply = value != 0,
-                Part::Extra => (header.extra[extras & 1], extras) = (value, extras + 1),
-                Part::Constant if narrow? == field.value => {}
-                Part::Constant => return Err(Error::Constant { expected: field.value, found: narrow? }),
-            }
-            if field.ends_header(raw) {
-                break;
-            }
+                if field.ends_header(raw) {
+                    break 'header;
+                }
+            });
         }
         let header_len = bytes.len() - r.rest().len();
         let after = (header_len - length_end) as u8;
-        let body_len = self.body_len(length, length_end, (after, after))?;
-        if let Some(sum) = self.checksum
+        let body_len = layout.body_len(length, length_end, (after, after))?;
+        if let Some(sum) = layout.checksum
             && let Some((summed, trailer)) = bytes.split_at_checked(header_len + body_len)
-            && let Some(found) = self.trailer.read(self.order, &mut Reader::new(trailer))?
+            && let Some(found) = layout.trailer.read(layout.order, &mut Reader::new(trailer))?
         {
-            let expected = sum(summed) & self.trailer.bits() as u32;
+            let expected = sum(summed) & layout.trailer.bits() as u32;
             if found != expected.into() {
                 return Err(Error::Checksum { expected, found: found as u32 });
             }
         }
-        Ok(Some(Head { header, header_len, body_len, frame_len: header_len + body_len + self.trailer_len() }))
+        Ok(Some(Head { header, header_len, body_len, frame_len: header_len + body_len + layout.trailer_len() }))
     }
 
     /// The body that `length` announces, where between `fewest` and `most` header bytes follow its field. It fails

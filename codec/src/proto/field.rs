@@ -4,6 +4,7 @@ use super::input::Input;
 use super::raw::{DELIMITED, key};
 use super::value::{Entry, Value, merge_if, write_entry, write_unless_zero};
 use crate::error::Result;
+use crate::fast::WIDE;
 use crate::store::{Sink, each_list};
 use crate::writer::Writer;
 use crate::{bound, varint};
@@ -117,7 +118,8 @@ pub enum Map {}
 impl<'a, K, T: Value<'a, K>> Field<'a, K, Single> for T {
     const BOUND: Bound = many(1, T::MAX_LEN, false);
 
-    #[cfg_attr(speed, inline(always))]
+    // Inlined on small targets too, where a check of the result would outweigh the call.
+    #[inline(always)]
     fn write(&self, number: u32, style: Style, w: &mut Writer<'_>) -> Result<()> {
         match style {
             Style::Required => Value::write(self, key(number, T::WIRE_TYPE), w),
@@ -178,14 +180,50 @@ pub(super) fn write_list<'a, T: Value<'a, K>, K>(
 pub(super) fn read_list<'a, T: Value<'a, K>, K>(
     sink: &mut impl Sink<T>,
     number: u32,
-    mut found: u32,
+    found: u32,
     input: &mut Input<'a, '_>,
 ) -> u32 {
+    let item_key = key(number, T::WIRE_TYPE);
+    if !WIDE {
+        return read_any_list(item_key, found, input, &mut |input| T::read_into(input, sink));
+    }
+    read_items(
+        item_key,
+        found,
+        input,
+        #[cfg_attr(speed, inline(always))]
+        |input, packed| if packed { T::read_packed(input, sink) } else { T::read_into(input, sink) },
+    )
+}
+
+/// As [`read_list`], in one copy for all item types, which saves a small target's flash.
+pub(super) fn read_any_list<'a>(
+    item_key: u32,
+    found: u32,
+    input: &mut Input<'a, '_>,
+    read_one: &mut dyn FnMut(&mut Input<'a, '_>),
+) -> u32 {
+    read_items(
+        item_key,
+        found,
+        input,
+        |input, packed| if packed { input.until_end(&mut *read_one) } else { read_one(input) },
+    )
+}
+
+/// Calls `read` with each item that has `item_key`, and with each packed list of them, which it is told.
+#[cfg_attr(speed, inline(always))]
+fn read_items<'a>(
+    item_key: u32,
+    mut found: u32,
+    input: &mut Input<'a, '_>,
+    mut read: impl FnMut(&mut Input<'a, '_>, bool),
+) -> u32 {
     loop {
-        if found == key(number, T::WIRE_TYPE) {
-            T::read_into(input, sink);
-        } else if T::WIRE_TYPE != DELIMITED && found == key(number, DELIMITED) {
-            input.within(0, |input| T::read_packed(input, sink));
+        if found == item_key {
+            read(input, false);
+        } else if found == key(item_key >> 3, DELIMITED) {
+            input.within(0, |input| read(input, true));
         } else {
             return found;
         }

@@ -1,11 +1,11 @@
 //! The reader behind derived protobuf code.
 //!
-//! Each operation has a fast path for the usual case, and otherwise falls back on [`Reader`], which small targets use
+//! Each operation has a fast path for the usual case, and otherwise falls back on plain code, which small targets use
 //! alone. None returns an error: the first is noted, and the position jumps past every end, so that all loops stop.
 //! Derived code therefore has no error paths, which keeps it small and quick to compile.
 
-use super::raw;
-use crate::error::{Error, Result};
+use super::raw::{DELIMITED, FIXED32, FIXED64, GROUP, GROUP_END, Raw, VARINT};
+use crate::error::{Error, Result, saturate};
 use crate::fast::{self, WIDE};
 use crate::reader::Reader;
 use crate::varint::{self, MORE};
@@ -74,11 +74,19 @@ impl<'a> Input<'a, '_> {
         while key != END {
             let before = self.span.pos;
             key = sweep(self, key);
-            if key != END && self.span.pos == before {
-                self.skip(key, known);
-                key = self.key();
-            }
+            key = self.after_sweep(key, before, known);
         }
+    }
+
+    /// Skips the field of `key` if the sweep from `before` took nothing, and returns the key to go on with. A `known`
+    /// field is left over only with the wrong wire type, which is an error.
+    #[cfg_attr(speed, inline(always))]
+    fn after_sweep(&mut self, key: u32, before: u32, known: &[u32]) -> u32 {
+        if key == END || self.span.pos != before {
+            return key;
+        }
+        self.aside(|input| if known.contains(&(key >> 3)) { input.wrong_type(key) } else { input.skip(key) });
+        self.key()
     }
 
     /// The next key, or [`END`].
@@ -99,20 +107,64 @@ impl<'a> Input<'a, '_> {
                 return u32::from(low & 0x7f) | u32::from(high) << 7;
             }
         }
-        self.carefully(END, raw::read_key)
+        self.aside(|input| {
+            match u32::try_from(input.any_varint()) {
+                Ok(key) if key & 7 > FIXED32 => input.wrong_type(key),
+                Ok(key) if input.is_sound() => return key,
+                _ => input.fail(Error::Varint),
+            }
+            END
+        })
     }
 
-    /// Skips the value after `key`. A `known` field comes here only with the wrong wire type, which is an error.
-    #[cfg_attr(speed, inline(always))]
-    pub(super) fn skip(&mut self, key: u32, known: &[u32]) {
-        let depth = self.span.depth;
-        self.carefully((), move |r| {
-            if known.contains(&(key >> 3)) {
-                return Err(raw::wrong_type(key));
+    /// Reads the value after `key`, whatever its type.
+    #[inline(always)]
+    pub(super) fn value(&mut self, key: u32) -> Raw<'a> {
+        match key & 7 {
+            _ if key >> 3 == 0 => {}
+            VARINT => return Raw::Varint(self.varint()),
+            DELIMITED => return Raw::Bytes(self.bytes()),
+            FIXED32 => return Raw::Fixed32(u32::from_le_bytes(self.array())),
+            FIXED64 => return Raw::Fixed64(u64::from_le_bytes(self.array())),
+            GROUP => {
+                let start = self.span.pos as usize;
+                let end = self.aside(|input| input.group(key)) as usize;
+                return Raw::Group(self.span.buf.get(start..end).unwrap_or_default());
             }
-            *r = r.with_depth(depth);
-            raw::read_value(r, key).map(drop)
-        });
+            _ => {}
+        }
+        self.wrong_type(key);
+        Raw::Varint(0)
+    }
+
+    /// Steps over the value after `key`.
+    #[inline(never)]
+    fn skip(&mut self, key: u32) {
+        self.value(key);
+    }
+
+    /// As [`skip`](Self::skip), from a hot path.
+    #[cfg_attr(speed, inline(always))]
+    pub(super) fn pass(&mut self, key: u32) {
+        self.aside(|input| input.skip(key));
+    }
+
+    /// Steps over the group that `key` opened, and returns where its fields end.
+    fn group(&mut self, key: u32) -> u32 {
+        let depth = self.span.depth;
+        match depth.checked_sub(1) {
+            Some(less) => self.span.depth = less,
+            None => self.fail(Error::TooDeep),
+        }
+        loop {
+            match self.key() {
+                END => break self.fail(Error::Short { needed: 1, available: 0 }),
+                end if end == key - GROUP + GROUP_END => break,
+                inner => self.skip(inner),
+            }
+        }
+        self.span.depth = depth;
+        self.key_at
     }
 
     /// A varint that runs past the message's end is caught when the message closes.
@@ -122,7 +174,39 @@ impl<'a> Input<'a, '_> {
             self.span.pos += len;
             return value;
         }
-        self.carefully(0, Reader::varint)
+        self.aside(Input::any_varint)
+    }
+
+    fn any_varint(&mut self) -> u64 {
+        let mut r = Reader::new(self.rest());
+        match r.varint() {
+            Ok(value) => {
+                self.span.pos = self.span.end - r.rest().len() as u32;
+                value
+            }
+            Err(error) => {
+                self.fail(error);
+                0
+            }
+        }
+    }
+
+    /// Steps over `len` bytes, and returns where they start. They end at the new position.
+    fn take(&mut self, len: usize) -> u32 {
+        let Span { pos, end, .. } = self.span;
+        let available = end.saturating_sub(pos) as usize;
+        if len > available {
+            self.fail(Error::Short { needed: len, available });
+            return FAILED;
+        }
+        self.span.pos += len as u32;
+        pos
+    }
+
+    /// The bytes from here to the end.
+    #[inline]
+    fn rest(&self) -> &'a [u8] {
+        self.span.buf.get(self.span.pos as usize..self.span.end as usize).unwrap_or_default()
     }
 
     /// The next eight bytes. Those past the buffer's end say "more", so that no varint ends in them.
@@ -143,7 +227,10 @@ impl<'a> Input<'a, '_> {
             self.span.pos += N as u32;
             return *bytes;
         }
-        self.carefully([0; N], Reader::array)
+        self.aside(|input| {
+            let start = input.take(N) as usize;
+            *input.span.buf.get(start..).and_then(<[u8]>::first_chunk).unwrap_or(&[0; N])
+        })
     }
 
     /// Takes a delimited value, and returns where it starts. It ends at the new position.
@@ -157,8 +244,10 @@ impl<'a> Input<'a, '_> {
             self.span.pos = pos + 1 + u32::from(len);
             return pos + 1;
         }
-        let len = self.carefully(0, |r| Ok(raw::read_bytes(r)?.len() as u32));
-        self.span.pos - len
+        self.aside(|input| {
+            let len = input.any_varint();
+            input.take(saturate(len))
+        })
     }
 
     #[cfg_attr(speed, inline(always))]
@@ -185,8 +274,18 @@ impl<'a> Input<'a, '_> {
     pub(super) fn within(&mut self, levels: u8, read: impl FnOnce(&mut Self)) {
         let mut inner = Input { span: self.sub_span(levels), key_at: 0, fault: self.fault };
         read(&mut inner);
-        if inner.span.pos != self.span.pos {
+        if !WIDE {
+            self.span.pos = inner.span.pos;
+        } else if inner.span.pos != self.span.pos {
             self.fail(overrun(inner.span.pos, self.span.pos));
+        }
+    }
+
+    /// Calls `read` until it has taken all bytes.
+    #[inline(always)]
+    pub(super) fn until_end(&mut self, mut read: impl FnMut(&mut Self)) {
+        while self.span.pos < self.span.end {
+            read(self);
         }
     }
 
@@ -231,15 +330,15 @@ impl<'a> Input<'a, '_> {
     /// Takes all bytes from here to the end.
     #[inline]
     pub(super) fn take_rest(&mut self) -> &'a [u8] {
-        let Span { buf, pos, end, .. } = self.span;
-        self.span.pos = pos.max(end);
-        buf.get(pos as usize..end as usize).unwrap_or_default()
+        let rest = self.rest();
+        self.span.pos = self.span.pos.max(self.span.end);
+        rest
     }
 
-    /// Whether everything so far was well-formed.
+    /// Whether everything so far was well-formed. Only the fast paths can run past the end.
     #[inline(always)]
     pub(super) fn is_sound(&self) -> bool {
-        self.span.pos <= self.span.end && self.span.pos != FAILED
+        (!WIDE || self.span.pos <= self.span.end) && self.span.pos != FAILED
     }
 
     /// Notes the error, if there is one.
@@ -254,27 +353,33 @@ impl<'a> Input<'a, '_> {
         self.span.pos = FAILED;
     }
 
-    /// Runs `read` on what is left of the message. It passes the parts by value, so that they can stay in registers.
     #[cfg_attr(speed, inline(always))]
-    fn carefully<T>(&mut self, failed: T, read: impl FnOnce(&mut Reader<'a>) -> Result<T>) -> T {
+    fn wrong_type(&mut self, key: u32) {
+        self.fail(Error::WireType { field: key >> 3, found: key as u8 & 7 });
+    }
+
+    /// Runs `read` off the hot path. It passes the parts by value, so that they can stay in registers.
+    #[inline(always)]
+    fn aside<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
         #[cfg_attr(speed, cold, inline(never))]
-        fn run<'a, T>(
+        fn run<'a, 'f, T>(
             buf: &'a [u8],
             (pos, end): (u32, u32),
-            fault: &Fault,
-            failed: T,
-            read: impl FnOnce(&mut Reader<'a>) -> Result<T>,
+            depth: u8,
+            fault: &'f Fault,
+            read: impl FnOnce(&mut Input<'a, 'f>) -> T,
         ) -> (T, u32) {
-            let Some(rest) = buf.get(pos as usize..end as usize) else {
-                return (failed, note(fault, overrun(pos, end)));
-            };
-            let mut r = Reader::new(rest);
-            match read(&mut r) {
-                Ok(value) => (value, end - r.rest().len() as u32),
-                Err(error) => (failed, note(fault, error)),
+            let mut input = Input { span: Span { buf, pos, end, depth }, key_at: 0, fault };
+            if pos > end {
+                input.fail(overrun(pos, end));
             }
+            (read(&mut input), input.span.pos)
         }
-        let (value, pos) = run(self.span.buf, (self.span.pos, self.span.end), self.fault, failed, read);
+        if !WIDE {
+            return read(self);
+        }
+        let Span { buf, pos, end, depth } = self.span;
+        let (value, pos) = run(buf, (pos, end), depth, self.fault, read);
         self.span.pos = pos;
         value
     }

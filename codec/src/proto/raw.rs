@@ -1,14 +1,14 @@
 //! Protobuf fields without a schema: reading, skipping, and setting one in bytes already written.
 
-use crate::error::{Error, Result, saturate};
-use crate::reader::Reader;
+use super::input::Span;
+use crate::error::Result;
 use crate::writer::Writer;
 
 pub(super) const VARINT: u32 = 0;
 pub(super) const FIXED64: u32 = 1;
 pub(super) const DELIMITED: u32 = 2;
-const GROUP: u32 = 3;
-const GROUP_END: u32 = 4;
+pub(super) const GROUP: u32 = 3;
+pub(super) const GROUP_END: u32 = 4;
 pub(super) const FIXED32: u32 = 5;
 
 /// The key of field `number` with a wire type.
@@ -41,18 +41,18 @@ pub enum Raw<'a> {
 /// ```
 #[inline]
 pub fn fields(body: &[u8]) -> Fields<'_> {
-    Fields(Reader::new(body))
+    Fields(body)
 }
 
 /// The iterator of [`fields`]. An error is its last item.
 #[derive(Debug, Clone)]
-pub struct Fields<'a>(Reader<'a>);
+pub struct Fields<'a>(&'a [u8]);
 
 impl<'a> Fields<'a> {
     /// The bytes of the fields not yet read.
     #[inline]
     pub fn rest(&self) -> &'a [u8] {
-        self.0.rest()
+        self.0
     }
 }
 
@@ -64,53 +64,21 @@ impl<'a> Iterator for Fields<'a> {
         if self.rest().is_empty() {
             return None;
         }
-        let field = read_key(&mut self.0).and_then(|key| Ok((key >> 3, read_value(&mut self.0, key)?)));
-        Some(field.inspect_err(|_| self.0 = Reader::new(&[])))
-    }
-}
-
-pub(super) fn wrong_type(key: u32) -> Error {
-    Error::WireType { field: key >> 3, found: key as u8 & 7 }
-}
-
-#[cfg_attr(speed, inline(always))]
-pub(super) fn read_key(r: &mut Reader<'_>) -> Result<u32> {
-    match u32::try_from(r.varint()?) {
-        Ok(key) if key & 7 <= FIXED32 => Ok(key),
-        Ok(key) => Err(wrong_type(key)),
-        Err(_) => Err(Error::Varint),
-    }
-}
-
-#[cfg_attr(speed, inline(always))]
-pub(super) fn read_bytes<'a>(r: &mut Reader<'a>) -> Result<&'a [u8]> {
-    let len = r.varint()?;
-    r.bytes(saturate(len))
-}
-
-/// Reads the value after `key`.
-#[cfg_attr(speed, inline(always))]
-pub(super) fn read_value<'a>(r: &mut Reader<'a>, key: u32) -> Result<Raw<'a>> {
-    Ok(match key & 7 {
-        _ if key >> 3 == 0 => return Err(wrong_type(key)),
-        VARINT => Raw::Varint(r.varint()?),
-        DELIMITED => Raw::Bytes(read_bytes(r)?),
-        FIXED32 => Raw::Fixed32(u32::from_le_bytes(r.array()?)),
-        FIXED64 => Raw::Fixed64(u64::from_le_bytes(r.array()?)),
-        GROUP => Raw::Group(r.nested(|r| read_group(r, key >> 3))?),
-        _ => return Err(wrong_type(key)),
-    })
-}
-
-#[inline(never)]
-fn read_group<'a>(r: &mut Reader<'a>, number: u32) -> Result<&'a [u8]> {
-    let mut start = *r;
-    loop {
-        let len = start.rest().len() - r.rest().len();
-        match read_key(r)? {
-            end if end == key(number, GROUP_END) => return start.bytes(len),
-            inner => read_value(r, inner)?,
-        };
+        let (rest, mut field) = (core::mem::take(&mut self.0), (0, Raw::Varint(0)));
+        Some(Span::new(rest).and_then(
+            #[cfg_attr(speed, inline(always))]
+            |mut span| {
+                span.read(
+                    #[cfg_attr(speed, inline(always))]
+                    |input| {
+                        let key = input.key();
+                        field = (key >> 3, input.value(key));
+                    },
+                )?;
+                self.0 = rest.get(span.pos as usize..).unwrap_or_default();
+                Ok(field)
+            },
+        ))
     }
 }
 

@@ -1,10 +1,11 @@
 //! A repeated field that borrows.
 
-use super::field::{Field, List, Style, is_packed, read_list, write_list};
+use super::field::{Field, List, Style, is_packed, read_any_list, read_list, write_list};
 use super::input::{END, Input, Span};
 use super::raw::{DELIMITED, key};
 use super::value::{Entry, Natural, Value};
 use crate::error::{Error, Result};
+use crate::fast::WIDE;
 use crate::store::{Sink, Visit};
 use crate::view::{Cursor, Source, View};
 use crate::writer::Writer;
@@ -57,7 +58,7 @@ impl<'a, K, T: Value<'a, K>> Cursor<T> for Run<'a, K> {
                         let packed = input.sub_span(0);
                         (input.span.pos, self.packed_end) = (packed.pos, packed.end);
                     }
-                    found => input.skip(found, &[]),
+                    found => input.pass(found),
                 }
             }
             item.insert(T::default()).merge(input);
@@ -70,8 +71,65 @@ impl<'a, K, T: Value<'a, K>> Cursor<T> for Run<'a, K> {
     }
 
     #[cfg_attr(speed, inline(always))]
-    fn drain(mut self, sink: &mut impl Sink<T>) -> Result<()> {
-        self.span.read(|input| input.fields(&[], |input, found| read_list(sink, self.number, found, input)))
+    fn drain(&self, sink: &mut impl Sink<T>) -> Result<()> {
+        if !WIDE {
+            return self.drain_any(T::WIRE_TYPE, &mut |input| T::read_into(input, sink));
+        }
+        self.sweep(|input, found| read_list(sink, self.number, found, input))
+    }
+}
+
+/// These know nothing of the item type, so that all lists share one copy where they are not inlined.
+impl<'a, K> Run<'a, K> {
+    #[cfg_attr(speed, inline(always))]
+    fn sweep(&self, read: impl FnMut(&mut Input<'a, '_>, u32) -> u32) -> Result<()> {
+        { self.span }.read(|input| input.fields(&[], read))
+    }
+
+    fn drain_any(&self, wire_type: u32, read_one: &mut dyn FnMut(&mut Input<'a, '_>)) -> Result<()> {
+        self.sweep(|input, found| read_any_list(key(self.number, wire_type), found, input, read_one))
+    }
+
+    /// Steps over the items from the key that was `found` on, and holds them too. Returns the next key.
+    #[cfg_attr(speed, inline(always))]
+    fn extend(&mut self, item_key: u32, mut found: u32, input: &mut Input<'a, '_>) -> u32 {
+        if self.piece_end != input.span.end || !core::ptr::eq(self.span.buf, input.span.buf) {
+            input.fail(Error::Pieces);
+            return END;
+        }
+        while is_item(found, item_key) {
+            match found & 7 {
+                _ if !WIDE => input.pass(found),
+                DELIMITED => _ = input.sub_span(0),
+                _ => _ = input.value(item_key),
+            }
+            self.span.end = input.span.pos;
+            found = input.key();
+        }
+        found
+    }
+
+    /// Writes received items again, in the form that this schema gives them. `write_all` writes each under a key.
+    #[inline(never)]
+    fn rewrite(
+        &self,
+        item_key: u32,
+        packed: bool,
+        w: &mut Writer<'_>,
+        write_all: fn(&Self, u32, &mut Writer<'_>) -> Result<()>,
+    ) -> Result<()> {
+        if !packed {
+            return write_all(self, item_key, w);
+        }
+        let (start, mut is_empty) = (w.position(), false);
+        w.delimited(key(item_key >> 3, DELIMITED), |w| {
+            let first = w.position();
+            write_all(self, 0, w).inspect(|()| is_empty = w.position() == first)
+        })?;
+        if is_empty {
+            w.rewind(start);
+        }
+        Ok(())
     }
 }
 
@@ -80,50 +138,39 @@ impl<'a, K, T: Value<'a, K>> Field<'a, K, List> for Repeated<'a, T, K> {
 
     #[inline]
     fn write(&self, number: u32, style: Style, w: &mut Writer<'_>) -> Result<()> {
-        match self.0 {
+        match &self.0 {
             Source::Slice(items) => write_list(items, number, style, w),
-            Source::Wire(run) => w.aside(|w| rewrite::<T, K>(run, number, style, w)),
+            Source::Wire(run) => w.aside(|w| {
+                run.rewrite(key(number, T::WIRE_TYPE), is_packed::<T, K>(style), w, |run, key, w| {
+                    run.drain(&mut Visit(|item: T| Value::write(&item, key, w)))
+                })
+            }),
         }
     }
 
     /// Finds the items without reading them.
     #[cfg_attr(speed, inline(always))]
-    fn merge(&mut self, number: u32, mut found: u32, input: &mut Input<'a, '_>) -> u32 {
-        let is_ours = |found| found == key(number, DELIMITED) || found == key(number, T::WIRE_TYPE);
-        if !is_ours(found) {
+    fn merge(&mut self, number: u32, found: u32, input: &mut Input<'a, '_>) -> u32 {
+        let item_key = key(number, T::WIRE_TYPE);
+        if !is_item(found, item_key) {
             return found;
         }
-        let mut span = match self.0 {
-            Source::Slice(_) => Span { pos: input.key_at, ..input.span },
-            Source::Wire(run) if run.piece_end == input.span.end => run.span,
-            Source::Wire(_) => {
-                input.fail(Error::Pieces);
-                return END;
-            }
-        };
-        while is_ours(found) {
-            if found & 7 == DELIMITED {
-                input.sub_span(0);
-            } else {
-                T::default().merge(input);
-            }
-            span.end = input.span.pos;
-            found = input.key();
+        if let Source::Slice([]) = self.0 {
+            let span = Span { pos: input.key_at, ..input.span };
+            self.0 = Source::Wire(Run { span, number, piece_end: span.end, packed_end: 0, encoding: PhantomData });
         }
-        self.0 = Source::Wire(Run { span, number, piece_end: input.span.end, packed_end: 0, encoding: PhantomData });
-        found
+        let Source::Wire(run) = &mut self.0 else {
+            input.fail(Error::Pieces);
+            return END;
+        };
+        run.extend(item_key, found, input)
     }
 }
 
-/// Writes received items again, in the form that this schema gives them.
-#[inline(never)]
-fn rewrite<'a, T: Value<'a, K>, K>(run: Run<'a, K>, number: u32, style: Style, w: &mut Writer<'_>) -> Result<()> {
-    let write_all = |key, w: &mut Writer<'_>| run.drain(&mut Visit(|item: T| Value::write(&item, key, w)));
-    if is_packed::<T, K>(style) && Cursor::<T>::next(&mut { run }).is_some() {
-        w.delimited(key(number, DELIMITED), |w| write_all(0, w))
-    } else {
-        write_all(key(number, T::WIRE_TYPE), w)
-    }
+/// Whether `found` is `item_key`, or the key of a packed list of such items.
+#[inline(always)]
+fn is_item(found: u32, item_key: u32) -> bool {
+    found == key(item_key >> 3, DELIMITED) || found == item_key
 }
 
 impl<'a, A, B, K, V> View<'a, (A, B), Run<'a, Entry<K, V>>>

@@ -31,6 +31,17 @@ pub trait Body<'a>: Encode + Default {
     /// Reads fields up to the end of `input`, on top of those that it has.
     #[doc(hidden)]
     fn merge(&mut self, input: &mut Input<'a, '_>);
+
+    /// Reads a whole body into this message, on top of what it has. Unlike [`from_body`](crate::Decode::from_body) it
+    /// moves no message, which spares a small target the stack for a second one.
+    ///
+    /// # Errors
+    /// As for `from_body`. The message then holds the fields before the bad one. A borrowed list that has items
+    /// cannot take more from another body: that is [`Error::Pieces`].
+    #[inline]
+    fn merge_body(&mut self, body: &'a [u8]) -> Result<()> {
+        Span::new(body)?.read(|input| self.merge(input))
+    }
 }
 
 /// Reads a whole body.
@@ -84,9 +95,7 @@ pub trait Value<'a, K>: Default {
     /// Reads the items of a packed list, up to the end of `input`.
     #[inline]
     fn read_packed(input: &mut Input<'a, '_>, sink: &mut impl Sink<Self>) {
-        while input.span.pos < input.span.end {
-            Self::read_into(input, sink);
-        }
+        input.until_end(|input| Self::read_into(input, sink));
     }
 
     /// Reads one value, and hands it to `sink` if it is well-formed.
@@ -280,7 +289,7 @@ impl<'a, M: Body<'a>> Body<'a> for alloc::boxed::Box<M> {
 }
 
 /// Writes field `number`, unless proto3 leaves it out.
-#[cfg_attr(speed, inline(always))]
+#[inline(always)]
 pub(super) fn write_unless_zero<'a, T: Value<'a, K>, K>(value: &T, number: u32, w: &mut Writer<'_>) -> Result<()> {
     if value.is_zero() { Ok(()) } else { value.write(key(number, T::WIRE_TYPE), w) }
 }

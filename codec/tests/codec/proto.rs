@@ -224,3 +224,18 @@ fn fields_can_be_read_without_a_schema() {
     let good = [Raw::Varint(1), Raw::Fixed64(2), Raw::Bytes(b"a"), Raw::Fixed32(3), Raw::Group(b"\x08\x01")];
     assert_eq!(found, (1..).zip(good).map(Ok).chain([Err(Error::WireType { field: 0, found: 0 })]).collect::<Vec<_>>());
 }
+
+#[test]
+fn merging_a_body_keeps_what_the_message_has() {
+    use framewire::proto::Body;
+    #[derive(Default, Wire)]
+    #[wire(proto)]
+    struct Parts<'a>(#[wire(1)] u32, #[wire(2)] u32, #[wire(3)] Repeated<'a, u32>);
+
+    let mut parts = Parts::default();
+    parts.merge_body(hex("0801 1002 1803")).unwrap();
+    parts.merge_body(hex("1004")).unwrap();
+    assert_eq!(body(&parts), hex("0801 1004 1a01 03"));
+    assert_eq!(parts.merge_body(hex("0801 1002 1805")), Err(Error::Pieces));
+    assert_eq!(Parts(0, 0, [3][..].into()).merge_body(hex("1805")), Err(Error::Pieces));
+}

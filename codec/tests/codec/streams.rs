@@ -1,6 +1,7 @@
 //! Fixed buffers over streams that are slow, noisy or cut off.
 
 use crate::{framed, hex, layout, layouts::ZINX_DEVICE};
+use core::borrow::Borrow;
 use core::pin::pin;
 use core::task::{Context, Poll, Waker};
 use embedded_io::ErrorKind;
@@ -196,4 +197,61 @@ fn resync_finds_the_frames_among_noise() {
         }
     }
     assert!(Framed::new(Layout::ET6, [0; 8], []).with_resync().is_err());
+}
+
+#[test]
+fn a_damaged_frame_is_reported_and_the_next_one_arrives() {
+    let good = framed(&ZINX_DEVICE, &Frame::new(7, b"hi"));
+    for bit in 0..8 * good.len() {
+        let mut bad = good.clone();
+        bad[bit / 8] ^= 1 << (bit % 8);
+        let mut line = Framed::new(ZINX_DEVICE, [0; 32], []).with_resync().unwrap();
+        // A length that has grown holds the next frames back, until as many bytes as it claims have come.
+        line.feed(&[&bad[..], &good, &good, &good].concat());
+        assert!(line.next_frame().is_err(), "bit {bit}");
+        for _ in 0..3 {
+            assert_eq!(line.next_frame().unwrap().unwrap().0, Frame::new(7, b"hi"), "bit {bit}");
+        }
+    }
+}
+
+#[test]
+fn a_constant_layout_acts_as_the_same_value_does() {
+    use framewire::layout::{Counts, Field, Order, Width::*};
+    /// As many fields as there may be, of which some are optional and some vary in length.
+    const FULL: Layout = Layout::new(
+        Order::Little,
+        Counts::Frame,
+        &[
+            Field::constant(U8, 0xa2),
+            Field::length(Varint(3)),
+            Field::flags_ending_on(U8, 0x80),
+            Field::extra(U8),
+            Field::constant(U16, 7),
+            Field::seq(Varint(2)),
+            Field::extra(U8),
+            Field::id(U16),
+        ],
+    )
+    .with_checksum(U8, |bytes| bytes.iter().map(|&byte| u32::from(byte)).sum());
+    struct Full;
+    impl Borrow<Layout> for Full {
+        fn borrow(&self) -> &Layout {
+            &FULL
+        }
+    }
+    let long = framewire::Header { seq: 300, extra: [1, 2], ..framewire::Header::new(9) };
+    let short = framewire::Header { flags: 0x80, ..Default::default() };
+    for frame in
+        [long, short].into_iter().flat_map(|header| (0..140).map(move |len| Frame { header, body: &[5; 140][..len] }))
+    {
+        let (mut constant, bytes) = (Framed::with_layout(Full, [0; 160], [0; 160]), framed(&FULL, &frame));
+        constant.send(&frame).unwrap();
+        assert_eq!(constant.unsent(), bytes);
+        for byte in bytes {
+            assert!(constant.next_frame().unwrap().is_none());
+            constant.feed(&[byte]);
+        }
+        assert_eq!(constant.next_frame().unwrap().unwrap().0, frame);
+    }
 }
