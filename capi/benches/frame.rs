@@ -1,7 +1,7 @@
 //! Times a frame through the C API beside the same work on a `framewire::Link`, and fails past 1.5 times.
 //!
 //! The C side goes through function pointers that the compiler cannot see through, as with a shared library. The Rust
-//! side is inlined into its loop. The two take turns, and each keeps its fastest turn.
+//! side is free to inline. The two take turns, and each keeps its fastest turn.
 #![allow(unsafe_code, reason = "it calls the C API")]
 
 use framewire::{Buffered, CallFields, Expect, Frame, Framed, Layout, Link, Millis, Slot, link::Event};

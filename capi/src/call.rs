@@ -28,6 +28,7 @@ pub struct fw_expect {
 }
 
 impl fw_expect {
+    #[inline(always)]
     pub(crate) fn get(&self) -> Result<Expect> {
         let reply_fields = CallFields {
             id: field_number(self.reply_field)?,
@@ -38,10 +39,11 @@ impl fw_expect {
     }
 }
 
+#[inline(always)]
 pub(crate) fn field_number(number: u32) -> Result<u32> {
     match number {
         ..=FW_MAX_FIELD => Ok(number),
-        _ => Err(fail(FW_ERROR_ARGUMENT, format_args!("field number {number} exceeds {FW_MAX_FIELD}"))),
+        _ => Err(fail(FW_ERROR_ARGUMENT, "a protobuf field's number has at most 29 bits")),
     }
 }
 

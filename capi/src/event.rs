@@ -5,7 +5,7 @@ use crate::link::fw_link;
 use crate::pointer::{fw_bytes, given};
 use crate::status::{Failed, fail, fw_status, fw_status::*, guard};
 use core::mem::MaybeUninit;
-use framewire::{CallError, Frame, Millis, Reply, link::Event};
+use framewire::{CallError, Frame, Millis, Reply, Ticket, link::Event};
 use fw_event_kind::*;
 
 /// A deadline that never comes.
@@ -52,22 +52,21 @@ impl fw_event {
         Self { kind, status, frame: frame.into(), call: 0, remote_code: 0, remote_text: NO_FRAME.body.into() }
     }
 
-    #[inline(never)]
-    fn reply(Reply { ticket, outcome }: Reply<'_>) -> Self {
-        let failed = |status, error, frame| Self::new(FW_EVENT_REPLY, fail(status, error).0, frame);
-        let event = match outcome {
-            Ok(frame) => Self::new(FW_EVENT_REPLY, FW_OK, frame),
-            Err(error @ CallError::Remote { code, text, response }) => Self {
+    #[cold]
+    fn failed_call(ticket: Ticket, error: CallError<'_, Frame<'_>>) -> Self {
+        let failed =
+            |status, frame| Self { call: ticket.serial(), ..Self::new(FW_EVENT_REPLY, fail(status, error).0, frame) };
+        match error {
+            CallError::Remote { code, text, response } => Self {
                 remote_code: code,
                 remote_text: text.as_bytes().into(),
-                ..failed(FW_ERROR_REMOTE, error, response.unwrap_or(NO_FRAME))
+                ..failed(FW_ERROR_REMOTE, response.unwrap_or(NO_FRAME))
             },
-            Err(error @ CallError::Malformed(_)) => failed(FW_ERROR_MALFORMED, error, NO_FRAME),
-            Err(error @ CallError::Timeout) => failed(FW_ERROR_TIMEOUT, error, NO_FRAME),
-            Err(error @ CallError::Cancelled) => failed(FW_ERROR_CANCELLED, error, NO_FRAME),
-            Err(error @ CallError::Lost) => failed(FW_ERROR_LOST, error, NO_FRAME),
-        };
-        Self { call: ticket.serial(), ..event }
+            CallError::Malformed(_) => failed(FW_ERROR_MALFORMED, NO_FRAME),
+            CallError::Timeout => failed(FW_ERROR_TIMEOUT, NO_FRAME),
+            CallError::Cancelled => failed(FW_ERROR_CANCELLED, NO_FRAME),
+            CallError::Lost => failed(FW_ERROR_LOST, NO_FRAME),
+        }
     }
 }
 
@@ -83,7 +82,10 @@ pub extern "C" fn fw_link_next(
         let Some((next, _)) = link.driver.next_event(Millis(now)) else { return Ok(FW_NONE) };
         match next {
             Event::Frame(frame) => event.write(fw_event::new(FW_EVENT_FRAME, FW_OK, frame)),
-            Event::Reply(reply) => event.write(fw_event::reply(reply)),
+            Event::Reply(Reply { ticket, outcome: Ok(frame) }) => {
+                event.write(fw_event { call: ticket.serial(), ..fw_event::new(FW_EVENT_REPLY, FW_OK, frame) })
+            }
+            Event::Reply(Reply { ticket, outcome: Err(error) }) => event.write(fw_event::failed_call(ticket, error)),
             Event::Skipped(error) => event.write(fw_event::new(FW_EVENT_SKIPPED, Failed::from(error).0, NO_FRAME)),
             Event::Closed(error) => event.write(fw_event::new(FW_EVENT_CLOSED, Failed::from(error).0, NO_FRAME)),
         };

@@ -2,7 +2,7 @@
 
 use crate::link::fw_link;
 use crate::pointer::{fw_bytes, given};
-use crate::status::{fail, fw_status, fw_status::*, guard};
+use crate::status::{Failed, fail, fw_status, fw_status::*, guard};
 use core::{ffi::c_void, mem::MaybeUninit};
 use framewire::Buffered;
 
@@ -29,7 +29,7 @@ pub extern "C" fn fw_link_received(link: Option<&mut fw_link>, len: usize) -> fw
     guard(|| {
         let link = given(link, "link")?;
         if len > link.lent {
-            return Err(fail(FW_ERROR_ARGUMENT, format_args!("{len} bytes received, but {} were lent", link.lent)));
+            return Err(too_many(len, link.lent));
         }
         link.lent = 0;
         link.driver.received(len);
@@ -79,10 +79,15 @@ pub extern "C" fn fw_link_sent(link: Option<&mut fw_link>, len: usize) -> fw_sta
     guard(|| {
         let driver = &mut given(link, "link")?.driver;
         if len > driver.unsent().len() {
-            let unsent = driver.unsent().len();
-            return Err(fail(FW_ERROR_ARGUMENT, format_args!("{len} bytes sent, but {unsent} were unsent")));
+            return Err(too_many(len, driver.unsent().len()));
         }
         driver.sent(len);
         Ok(FW_OK)
     })
+}
+
+#[cold]
+#[inline(never)]
+fn too_many(len: usize, lent: usize) -> Failed {
+    fail(FW_ERROR_ARGUMENT, format_args!("`len` is {len}, but only {lent} bytes were lent"))
 }
