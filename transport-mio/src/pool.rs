@@ -13,6 +13,9 @@ const MAX_IDLE: usize = 64 << 20;
 /// Idle buffers up to this size are not worth a timer.
 const ALWAYS_IDLE: usize = 256 << 10;
 
+/// The size from which glibc maps a block on its own.
+const MAPPED: usize = 128 << 10;
+
 /// Idle buffers, whose sizes are powers of two.
 #[derive(Default)]
 pub struct Pool {
@@ -67,6 +70,8 @@ impl Pool {
         if !bytes.is_empty() && self.idle_bytes + bytes.len() <= MAX_IDLE {
             self.idle_bytes += bytes.len();
             self.sizes[bytes.len().ilog2() as usize].buffers.push(bytes);
+        } else if !bytes.is_empty() {
+            free(bytes);
         }
     }
 
@@ -77,8 +82,23 @@ impl Pool {
     /// Frees the buffers that have not been needed since the last trim.
     pub fn trim(&mut self) {
         for shelf in &mut self.sizes {
-            self.idle_bytes -= shelf.buffers.drain(..shelf.unneeded).map(|bytes| bytes.len()).sum::<usize>();
+            self.idle_bytes -= shelf.buffers.drain(..shelf.unneeded).map(free).sum::<usize>();
             shelf.unneeded = shelf.buffers.len();
         }
     }
+}
+
+/// Frees a buffer, and returns its size.
+///
+/// Once glibc has freed a large mapped block, it takes blocks up to that size from a heap that seldom shrinks, and the
+/// next burst stays resident. Shrinking the block first unmaps it without that effect.
+#[cold]
+fn free(bytes: Box<[u8]>) -> usize {
+    let (size, mut bytes) = (bytes.len(), Vec::from(bytes));
+    if size >= MAPPED {
+        bytes.clear();
+        bytes.shrink_to(1);
+    }
+    drop(std::hint::black_box(bytes));
+    size
 }

@@ -72,6 +72,31 @@ fn every_way_of_ending_frees_the_descriptor() {
     });
 }
 
+/// The allocator must not keep what the loop has freed, as glibc's does from the second large block on.
+#[cfg(target_env = "gnu")]
+#[test]
+fn resident_memory_goes_back_after_each_burst() {
+    let resident = || {
+        let status = fs::read_to_string("/proc/self/status").unwrap();
+        status.split_once("RssAnon:").unwrap().1.split_whitespace().next().unwrap().parse::<usize>().unwrap() << 10
+    };
+    alone("resident_memory_goes_back_after_each_burst", || {
+        let (mut rig, body) = (Rig::new(patient()), pattern(50_000));
+        let peers = [(); 2].map(|()| rig.join());
+        rig.fars.iter_mut().for_each(|far| far.read_step = 0);
+        let before = resident();
+        for peer in peers {
+            while rig.net.counters().queued_bytes < 6 * MIB {
+                rig.net.to(peer).send(&Frame::new(1, &body)).unwrap();
+            }
+            assert!(resident() > before + 6 * MIB);
+            rig.net.to(peer).abort();
+            rig.until(|rig| rig.net.counters().buffer_bytes < MIB);
+            assert!(resident() < before + 3 * MIB, "{} bytes, from {before}", resident());
+        }
+    });
+}
+
 #[test]
 fn both_ends_have_nagle_off_and_keepalive_on() {
     alone("both_ends_have_nagle_off_and_keepalive_on", || {
