@@ -5,7 +5,7 @@ use crate::link::fw_link;
 use crate::pointer::{fw_bytes, given};
 use crate::status::{Failed, fail, fw_status, fw_status::*, guard};
 use core::mem::MaybeUninit;
-use framewire::{CallError, Frame, Millis, Reply, Ticket, link::Event};
+use framewire::{CallError, Frame, Millis, Reply, link::Event};
 use fw_event_kind::*;
 
 /// A deadline that never comes.
@@ -52,20 +52,23 @@ impl fw_event {
         Self { kind, status, frame: frame.into(), call: 0, remote_code: 0, remote_text: NO_FRAME.body.into() }
     }
 
-    #[cold]
-    fn failed_call(ticket: Ticket, error: CallError<'_, Frame<'_>>) -> Self {
-        let failed =
-            |status, frame| Self { call: ticket.serial(), ..Self::new(FW_EVENT_REPLY, fail(status, error).0, frame) };
-        match error {
-            CallError::Remote { code, text, response } => Self {
-                remote_code: code,
-                remote_text: text.as_bytes().into(),
-                ..failed(FW_ERROR_REMOTE, response.unwrap_or(NO_FRAME))
-            },
-            CallError::Malformed(_) => failed(FW_ERROR_MALFORMED, NO_FRAME),
-            CallError::Timeout => failed(FW_ERROR_TIMEOUT, NO_FRAME),
-            CallError::Cancelled => failed(FW_ERROR_CANCELLED, NO_FRAME),
-            CallError::Lost => failed(FW_ERROR_LOST, NO_FRAME),
+    /// It takes each error apart and builds it anew. Passed on whole, an error would make every event go through
+    /// memory, which the `Receive` and `Call` benchmarks show.
+    #[inline(always)]
+    fn reply(Reply { ticket, outcome }: Reply<'_>) -> Self {
+        let ended = |status, frame| Self { call: ticket.serial(), ..Self::new(FW_EVENT_REPLY, status, frame) };
+        let failed = |status, error: CallError<'_, ()>| fail(status, error).0;
+        match outcome {
+            Ok(frame) => ended(FW_OK, frame),
+            Err(CallError::Remote { code, text, response }) => {
+                let status = failed(FW_ERROR_REMOTE, CallError::Remote { code, text, response: None });
+                let event = ended(status, response.unwrap_or(NO_FRAME));
+                Self { remote_code: code, remote_text: text.as_bytes().into(), ..event }
+            }
+            Err(CallError::Malformed(error)) => ended(Failed::from(error).0, NO_FRAME),
+            Err(CallError::Timeout) => ended(failed(FW_ERROR_TIMEOUT, CallError::Timeout), NO_FRAME),
+            Err(CallError::Cancelled) => ended(failed(FW_ERROR_CANCELLED, CallError::Cancelled), NO_FRAME),
+            Err(CallError::Lost) => ended(failed(FW_ERROR_LOST, CallError::Lost), NO_FRAME),
         }
     }
 }
@@ -82,10 +85,7 @@ pub extern "C" fn fw_link_next(
         let Some((next, _)) = link.driver.next_event(Millis(now)) else { return Ok(FW_NONE) };
         match next {
             Event::Frame(frame) => event.write(fw_event::new(FW_EVENT_FRAME, FW_OK, frame)),
-            Event::Reply(Reply { ticket, outcome: Ok(frame) }) => {
-                event.write(fw_event { call: ticket.serial(), ..fw_event::new(FW_EVENT_REPLY, FW_OK, frame) })
-            }
-            Event::Reply(Reply { ticket, outcome: Err(error) }) => event.write(fw_event::failed_call(ticket, error)),
+            Event::Reply(reply) => event.write(fw_event::reply(reply)),
             Event::Skipped(error) => event.write(fw_event::new(FW_EVENT_SKIPPED, Failed::from(error).0, NO_FRAME)),
             Event::Closed(error) => event.write(fw_event::new(FW_EVENT_CLOSED, Failed::from(error).0, NO_FRAME)),
         };

@@ -68,7 +68,7 @@ fn bytes_can_be_read_in_place_but_no_more_than_were_lent() {
     let mut room = MaybeUninit::uninit();
     assert_eq!(out(|len| fw_link_space(engine.link(), Some(&mut room), len)), Ok(512));
     // SAFETY: 512 bytes were lent.
-    unsafe { room.assume_init().copy_from(b"\x02\0\x07\0".as_ptr(), 4) };
+    unsafe { room.assume_init().copy_from([2, 0, 7, 0].as_ptr(), 4) };
     assert_eq!(
         [513, 4, 4].map(|len| fw_link_received(engine.link(), len)),
         [FW_ERROR_ARGUMENT, FW_OK, FW_ERROR_ARGUMENT]
