@@ -51,6 +51,7 @@ impl Gateway {
                     // The id or the body is too large for the other side, and going on would hide the gap.
                     eprintln!("{peer}: cannot relay a frame: {error}");
                     out.close();
+                    out.to(twin).close();
                 } else if out.to(twin).is_backed_up() {
                     // Reading no more lets TCP slow the fast side down, so the queue stays short.
                     out.pause();
