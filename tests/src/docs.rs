@@ -9,5 +9,10 @@ macro_rules! pages {
 
 pages! {
     readme = "../../README.md",
+    codec = "../../docs/codec.md",
+    et = "../../docs/et.md",
     generator = "../../docs/generator.md",
+    qframework = "../../docs/qframework.md",
+    scaling = "../../docs/scaling.md",
+    simplerpc = "../../docs/simplerpc.md",
 }
