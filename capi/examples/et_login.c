@@ -15,7 +15,8 @@ static fw_bytes call(const char *address, uint32_t id, fw_writer body, uint32_t 
     int fd = dial(address);
 
     // The link fills in RpcId, and reads RpcId, Error and Message from the reply.
-    fw_expect expect = {.reply_id = reply_id, .request_field = 90, .reply_field = 90, .error_field = 91, .text_field = 92};
+    fw_expect expect = {
+        .reply_id = reply_id, .request_field = 90, .reply_field = 90, .error_field = 91, .text_field = 92};
     fw_call made;
     check(fw_link_call(link, now(), &(fw_frame){.id = id, .body = fw_written(body)}, &expect, TIMEOUT_MS, &made));
 

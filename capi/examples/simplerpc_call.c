@@ -47,7 +47,10 @@ int main(int argc, char **argv) {
         check(fw_read_proto(&same_attack.as.bytes, &field, &item));
         if (field == 2 && item.type == FW_VARINT) target = (int32_t)item.as.i64;
     }
-    for (uint32_t field; loot.as.bytes.len > 0; items += field == 1) check(fw_read_proto(&loot.as.bytes, &field, &item));
+    for (uint32_t field; loot.as.bytes.len > 0;) {
+        check(fw_read_proto(&loot.as.bytes, &field, &item));
+        items += field == 1;
+    }
     printf("RecvAttack(%d, target %d, %d items)\n", (int)code.as.i32, target, items);
     close(fd);
     return 0;

@@ -15,12 +15,13 @@ int main() {
     assert(fw_link_init(&config, memory.data() + 1, memory.size() - 1, &link) == FW_OK);
 
     const fw_bytes blob = {reinterpret_cast<const uint8_t *>("\x08"), 1};
-    const fw_value values[] = {fw_bool(true), fw_char(2), fw_i8(-3),   fw_u8(4),   fw_i16(-5),     fw_u16(6),    fw_i32(-7),
-                               fw_u32(8),     fw_i64(-9), fw_u64(10), fw_f32(1), fw_f64(2), fw_string("s"), fw_blob(blob)};
+    const fw_value values[] = {fw_bool(true), fw_char(2), fw_i8(-3),      fw_u8(4),     fw_i16(-5),
+                               fw_u16(6),     fw_i32(-7), fw_u32(8),      fw_i64(-9),   fw_u64(10),
+                               fw_f32(1),     fw_f64(2),  fw_string("s"), fw_blob(blob)};
     const char wire[] = "\x49\0\0\0\x07\0\0\0"
                         "\x03\x01\x04\x02\0\x05\xfd\x06\x04\x07\xfb\xff\x08\x06\0\x09\xf9\xff\xff\xff\x0a\x08\0\0\0"
-                        "\x0b\xf7\xff\xff\xff\xff\xff\xff\xff\x0c\x0a\0\0\0\0\0\0\0\x0d\0\0\x80\x3f\x0e\0\0\0\0\0\0\0\x40"
-                        "\x12\x01\0\0\0s\x13\x01\0\0\0\x08";
+                        "\x0b\xf7\xff\xff\xff\xff\xff\xff\xff\x0c\x0a\0\0\0\0\0\0\0\x0d\0\0\x80\x3f"
+                        "\x0e\0\0\0\0\0\0\0\x40\x12\x01\0\0\0s\x13\x01\0\0\0\x08";
     uint8_t body[128];
     fw_writer writer = {body, sizeof body, 0, FW_OK};
     for (fw_value value : values) assert(fw_write_tagged(&writer, value) == FW_OK);
