@@ -3,6 +3,7 @@
 use crate::rig::*;
 use framewire::{Error, Frame};
 use framewire_mio::{Config, Event, Reason, State, TrySendError};
+use std::io::Read;
 use std::net::TcpListener;
 
 #[test]
@@ -115,7 +116,10 @@ fn closing_again_and_again_gives_one_event_whoever_began() {
         let mut rig = Rig::new(patient());
         rig.on(|event, out| match event {
             Event::Frame(_) => out.close(),
-            Event::Closed(_) => (out.close(), out.abort()).0,
+            Event::Closed(_) => {
+                out.close();
+                out.abort();
+            }
             _ => {}
         });
         let peer = rig.join();
@@ -134,13 +138,21 @@ fn closing_again_and_again_gives_one_event_whoever_began() {
     }
 }
 
+/// Wine 8 turns a reset into a plain end of stream, so a socket of std shows what the system says.
 #[test]
 fn a_reset_is_reported_with_the_systems_error() {
-    let mut rig = Rig::new(patient());
+    let (mut rig, listener) = (Rig::new(patient()), TcpListener::bind("127.0.0.1:0").unwrap());
     rig.join();
-    rig.fars[0].reset();
+    rig.addr = listener.local_addr().unwrap();
+    rig.knock();
+    let mut plain = listener.accept().unwrap().0;
+    rig.fars.iter_mut().for_each(Far::reset);
     rig.until_closes(1);
-    assert!(matches!(&rig.closes[0].reason, Reason::Io(error) if error.raw_os_error().is_some()), "{:?}", rig.closes);
+    match (plain.read(&mut [0]), &rig.closes[0].reason) {
+        (Err(expected), Reason::Io(error)) => assert_eq!(error.raw_os_error(), expected.raw_os_error()),
+        (Ok(0), Reason::PeerClosed) if cfg!(windows) => {}
+        mismatch => panic!("{mismatch:?}"),
+    }
 }
 
 #[test]
