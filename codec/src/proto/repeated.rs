@@ -81,6 +81,15 @@ impl<'a, K, T: Value<'a, K>> Cursor<T> for Run<'a, K> {
 
 /// These know nothing of the item type, so that all lists share one copy where they are not inlined.
 impl<'a, K> Run<'a, K> {
+    /// Starts at the latest key. Any `earlier` items count as another piece, which [`extend`](Self::extend) refuses.
+    #[cfg_attr(speed, inline(always))]
+    #[cfg_attr(not(speed), inline(never))]
+    fn start(number: u32, earlier: usize, input: &Input<'a, '_>) -> Self {
+        let (span, piece_end) =
+            (Span { pos: input.key_at, ..input.span }, if earlier == 0 { input.span.end } else { 0 });
+        Self { span, number, piece_end, packed_end: 0, encoding: PhantomData }
+    }
+
     #[cfg_attr(speed, inline(always))]
     fn sweep(&self, read: impl FnMut(&mut Input<'a, '_>, u32) -> u32) -> Result<()> {
         { self.span }.read(|input| input.fields(&[], read))
@@ -97,16 +106,19 @@ impl<'a, K> Run<'a, K> {
             input.fail(Error::Pieces);
             return END;
         }
-        while is_item(found, item_key) {
+        loop {
             match found & 7 {
                 _ if !WIDE => input.pass(found),
                 DELIMITED => _ = input.sub_span(0),
                 _ => _ = input.value(item_key),
             }
-            self.span.end = input.span.pos;
+            let end = input.span.pos;
             found = input.key();
+            if !is_item(found, item_key) {
+                self.span.end = end;
+                return found;
+            }
         }
-        found
     }
 
     /// Writes received items again, in the form that this schema gives them. `write_all` writes each under a key.
@@ -155,15 +167,10 @@ impl<'a, K, T: Value<'a, K>> Field<'a, K, List> for Repeated<'a, T, K> {
         if !is_item(found, item_key) {
             return found;
         }
-        if let Source::Slice([]) = self.0 {
-            let span = Span { pos: input.key_at, ..input.span };
-            self.0 = Source::Wire(Run { span, number, piece_end: span.end, packed_end: 0, encoding: PhantomData });
+        if let Source::Slice(items) = self.0 {
+            self.0 = Source::Wire(Run::start(number, items.len(), input));
         }
-        let Source::Wire(run) = &mut self.0 else {
-            input.fail(Error::Pieces);
-            return END;
-        };
-        run.extend(item_key, found, input)
+        if let Source::Wire(run) = &mut self.0 { run.extend(item_key, found, input) } else { found }
     }
 }
 

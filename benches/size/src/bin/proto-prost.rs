@@ -16,7 +16,8 @@ mod game {
 static HEAP: LlffHeap = LlffHeap::empty();
 
 fn transcode<M: Message + Default>(input: &[u8], mut output: &mut [u8]) -> Option<usize> {
-    let (message, room) = (M::decode(input).ok()?, output.len());
+    let (mut message, room) = (M::default(), output.len());
+    message.merge(input).ok()?;
     black_box(&message).encode(&mut output).ok()?;
     Some(room - output.len())
 }
