@@ -58,7 +58,7 @@ async fn serve(socket: TcpStream) -> Result<()> {
             match event {
                 Event::Frame(frame) => {
                     let request: Measure = frame.decode()?;
-                    out.reply(out.reply_to(&frame, &request), &Length(request.0.chars().count().try_into()?))?;
+                    out.answer(&frame, &request, &Length(request.0.chars().count().try_into()?))?;
                 }
                 Event::Closed(framewire::Error::Closed) => return Ok(()),
                 Event::Closed(error) => return Err(error.into()),

@@ -57,19 +57,16 @@ impl Device {
         match frame.decode()? {
             Request::Toggle(toggle) => {
                 (self.lit, self.toggles) = (self.lit ^ toggle.mask, self.toggles.wrapping_add(1));
-                out.reply(out.reply_to(&frame, &toggle), &Leds { lit: self.lit, toggles: self.toggles })
+                out.answer(&frame, &toggle, &Leds { lit: self.lit, toggles: self.toggles })
             }
             Request::Rename(rename) => {
                 let from = mem::replace(&mut self.name, rename.0.clone());
-                out.reply(out.reply_to(&frame, &rename), &Renamed { from, to: rename.0 })
+                out.answer(&frame, &rename, &Renamed { from, to: rename.0.clone() })
             }
             Request::Summarise(request) => {
                 let samples = || request.samples.iter().copied();
                 let sum = samples().map(i64::from).sum();
-                out.reply(
-                    out.reply_to(&frame, &request),
-                    &Summary { least: samples().min(), most: samples().max(), sum },
-                )
+                out.answer(&frame, &request, &Summary { least: samples().min(), most: samples().max(), sum })
             }
         }
     }

@@ -9,7 +9,7 @@ use board::Uart;
 use bodies::{Ask, Routed};
 use core::{hint::black_box, time::Duration};
 use framewire::link::Event;
-use framewire::{Buffered, Frame, Framed, Heartbeat, Layout, Link, Millis, Slot, heapless};
+use framewire::{Buffered, Frame, Framed, Heartbeat, Layout, Link, Millis, Slot, Table, heapless};
 
 #[panic_handler]
 #[allow(unsafe_code, reason = "the symbol is never called, as it does not link")]
@@ -51,6 +51,15 @@ fn framing(layout: Layout, uart: &mut Uart) {
     framed.reset();
 }
 
+fn routing() {
+    let mut table = Table::<u8, 4>::new();
+    let table = black_box(&mut table);
+    keep(table.register(any::<&str>(), any()));
+    keep(table.get(any()));
+    keep(table.get_mut(any()));
+    keep(table.unregister(any::<u32>()));
+}
+
 fn session(layout: Layout, uart: &mut Uart) {
     let framed = Framed::new(layout, any::<&mut [u8]>(), any::<&mut [u8]>());
     let mut link = Link::with_calls(framed, any::<&mut [Slot]>());
@@ -84,6 +93,7 @@ fn main() -> ! {
         let layout = black_box(Layout::ET4);
         framing(layout, &mut uart);
         session(layout, &mut uart);
+        routing();
         bodies::all();
         #[cfg(feature = "control")]
         keep(any::<&[u8]>()[3]);
