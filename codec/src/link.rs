@@ -93,27 +93,29 @@ impl<'r, R: Bytes, W: Bytes, S: Slots> Link<'r, R, W, S> {
     }
 
     /// The next event, with a way to answer it. Call it until it gives `None`, and then write: it may queue a ping.
-    #[inline]
+    #[cfg_attr(speed, inline(always))]
     pub fn next_event(&mut self, now: Millis) -> Option<(Event<'_>, Sender<'_, W, S>)> {
-        let mut head = None;
-        let mut event = None;
-        if self.state == State::Open {
-            match self.framed.next_head() {
-                Ok(found) => head = found,
-                Err(error) if self.framed.resync && error != Error::Closed => event = Some(Event::Skipped(error)),
-                Err(error) => self.close_with(error),
+        let found = if self.state == State::Open { self.framed.next_head() } else { Ok(None) };
+        let head = match found {
+            Ok(Some(head)) => head,
+            Ok(None) => return Some((self.next_due(now)?, self.sender(now))),
+            Err(error) if self.framed.resync && error != Error::Closed => {
+                return Some((Event::Skipped(error), self.sender(now)));
             }
-        }
-        if head.is_none() && event.is_none() {
-            event = self.next_due(now);
-        }
+            Err(error) => {
+                self.close_with(error);
+                return Some((self.next_due(now)?, self.sender(now)));
+            }
+        };
         let Self { framed: Framed { layout, input, output, .. }, session, role, state, wake } = self;
-        if let Some(head) = head {
-            let frame = input.pop(&head);
-            event = Some(session.received(frame, now).map_or(Event::Frame(frame), Event::Reply));
-            *wake = Millis(0);
+        let frame = input.pop(&head);
+        let reply = session.received(frame, now);
+        *wake = Millis(0);
+        let sender = Sender { outbox: Outbox { layout, queue: output }, session, role: *role, state, wake, now };
+        match reply {
+            None => Some((Event::Frame(frame), sender)),
+            Some(reply) => Some((Event::Reply(reply), sender)),
         }
-        Some((event?, Sender { outbox: Outbox { layout, queue: output }, session, role: *role, state, wake, now }))
     }
 
     /// A way to send outside an event.
