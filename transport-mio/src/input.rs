@@ -58,10 +58,6 @@ impl Input {
         (peer, Event::Frame(frame))
     }
 
-    pub fn has_turn(&self) -> bool {
-        self.turn.is_some()
-    }
-
     pub fn begin(&mut self, hub: &mut Hub, peer: Peer) {
         let Some(slot) = hub.peers.get_mut(peer) else { return };
         slot.flags.set(Flag::InLine, false);
@@ -82,6 +78,7 @@ impl Input {
             }
         }
         let (settings, frames_before) = (Rc::clone(&slot.settings), hub.counters.frames_in);
+        hub.in_turn = true;
         self.turn = Some(Turn { peer, settings, has_session: false, bytes_read: 0, frames_before });
     }
 
@@ -134,6 +131,7 @@ impl Input {
     /// Ends the present turn, and leaves what is undelivered with its peer. `partial` says that no whole frame is.
     fn park(&mut self, hub: &mut Hub, partial: bool) {
         let Some(Turn { peer, settings, frames_before, .. }) = self.turn.take() else { return };
+        hub.in_turn = false;
         if let Some(slot) = hub.peers.get_mut(peer).filter(|slot| slot.phase == Phase::Open) {
             let more = slot.flags.has(Flag::Readable) || (!partial && !self.buffer.is_empty());
             slot.flags.set(Flag::Readable, more);

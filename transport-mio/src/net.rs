@@ -144,7 +144,7 @@ impl<T: Default> Net<T> {
             let hub = &mut self.hub;
             if let Some((peer, event)) = hub.notices.pop_front() {
                 return Some(self.announce(peer, event));
-            } else if self.input.has_turn() {
+            } else if hub.in_turn {
                 if self.input.step(hub) {
                     hub.disturbed = false;
                     return Some(Step::Frame);

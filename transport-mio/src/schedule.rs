@@ -2,8 +2,9 @@
 
 use crate::event::{Peer, Timer};
 use framewire::Millis;
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 use std::time::Duration;
 
 /// What a deadline is for.
@@ -29,7 +30,8 @@ pub struct Schedule {
     queue: BinaryHeap<Reverse<(Millis, Due)>>,
     /// The entries that the last pruning left.
     kept: usize,
-    timers: HashMap<Timer, UserTimer>,
+    /// No peer chooses these keys, so a fast hash is safe.
+    timers: FxHashMap<Timer, UserTimer>,
     timers_made: u64,
 }
 

@@ -50,7 +50,7 @@ impl<T> Sender<'_, T> {
     /// # Errors
     /// The frame does not fit the peer's layout. A peer can cause that where a reply quotes it or a relay changes
     /// layouts, so a server should close that peer and go on.
-    #[inline]
+    #[inline(always)]
     pub fn send(&mut self, frame: &impl ToFrame) -> Result<()> {
         self.hub.send(self.peer, frame)
     }
@@ -115,8 +115,8 @@ impl<T> Sender<'_, T> {
 
     /// The way to answer the request that was decoded from this peer's `frame`, now or later.
     #[inline]
-    pub fn reply_to<Q: Request>(&self, frame: &Frame<'_>, _request: &Q) -> ReplyTo<Q::Reply> {
-        ReplyTo::new(self.hub.peers.link(self.peer), frame, Q::CALL_ID)
+    pub fn reply_to<Q: Request>(&self, frame: &Frame<'_>, request: &Q) -> ReplyTo<Q::Reply> {
+        ReplyTo::of(self.hub.peers.link(self.peer), frame, request)
     }
 
     /// Answers a request from any peer. If the link that it came on has ended, the answer reaches nobody.

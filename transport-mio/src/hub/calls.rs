@@ -5,8 +5,11 @@ use super::output::push;
 use crate::event::{Event, Peer, Reason};
 use crate::peers::{Flag, Slot};
 use framewire::driver::Session;
-use framewire::{Call, Error, Expect, Heartbeat, Result, Ticket, ToFrame};
+use framewire::{Call, Error, Expect, Heartbeat, Millis, Result, Ticket, ToFrame};
 use std::time::Duration;
+
+/// The most calls that share one clock reading.
+const MAX_UNCLOCKED: usize = 256;
 
 impl Hub {
     #[inline]
@@ -17,9 +20,11 @@ impl Hub {
         expect: Expect,
         timeout: Duration,
     ) -> Result<Call<R>> {
-        // The clock may be as old as the last poll, and a timeout must not come early.
-        self.read_clock();
-        let deadline = self.after(timeout);
+        // A timeout must not come early. A read turn ends in a flush, so its calls share the clock reading of that.
+        if !self.in_turn || self.unclocked.len() == MAX_UNCLOCKED {
+            self.read_clock();
+        }
+        let deadline = self.after(Duration::ZERO) + timeout;
         if self.broadcasting
             || !self.peers.get_mut(peer).is_some_and(|slot| slot.flags.has(Flag::Staged) && slot.session().is_some())
         {
@@ -33,11 +38,24 @@ impl Hub {
             push(&mut self.pool, output, settings, request).map(|len| added = len)
         })?;
         self.counters.frames_out += 1;
+        if self.in_turn {
+            self.unclocked.push(call.ticket());
+        }
         self.arm(peer, deadline);
         if self.peers.get(peer).is_some_and(Slot::is_backed_up) {
             self.relieve(peer, added);
         }
         Ok(call)
+    }
+
+    /// Makes the timeouts of the calls that were made by the clock reading `before` count from now.
+    pub(super) fn clock_calls(&mut self, before: Millis) {
+        let lag = Duration::from_millis(self.after(Duration::ZERO).0 - before.0);
+        for ticket in self.unclocked.drain(..).take_while(|_| !lag.is_zero()) {
+            if let Some(session) = self.peers.get_mut(Peer::from_bits(ticket.link().peer)).and_then(Slot::session) {
+                session.postpone(ticket, lag);
+            }
+        }
     }
 
     pub fn cancel(&mut self, ticket: Ticket) -> bool {

@@ -17,7 +17,7 @@ use crate::pool::Pool;
 use crate::remote::Bell;
 use crate::schedule::{Due, Schedule};
 use crate::sys::{Readiness, System};
-use framewire::Millis;
+use framewire::{Millis, Ticket};
 use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
@@ -49,6 +49,10 @@ pub struct Hub {
     /// The clock when it was last read.
     pub time: Duration,
     pub now: Millis,
+    /// Whether a peer has its read turn.
+    pub in_turn: bool,
+    /// Calls made in read turns since the clock was read. Reading it for each would cost a tenth of `rpc/pipelined`.
+    unclocked: Vec<Ticket>,
     /// Peers with output to write.
     staged: Vec<Peer>,
     doors: Vec<accept::Door>,
@@ -76,6 +80,8 @@ impl Hub {
             disturbed: false,
             time: Duration::ZERO,
             now: Millis(0),
+            in_turn: false,
+            unclocked: Vec::new(),
             staged: Vec::new(),
             doors: Vec::new(),
             broadcasting: false,
@@ -87,8 +93,11 @@ impl Hub {
 
     #[inline]
     pub fn read_clock(&mut self) {
-        self.time = self.system.now();
+        let before = mem::replace(&mut self.time, self.system.now());
         self.now = Millis(self.time.as_secs() * 1000 + u64::from(self.time.subsec_millis()));
+        if !self.unclocked.is_empty() {
+            self.clock_calls(Millis(0) + before);
+        }
     }
 
     /// The first millisecond that is at least `span` after the clock was read.

@@ -38,8 +38,9 @@ fn write(stream: &Stream, bytes: &[u8]) -> (usize, io::Result<()>) {
 }
 
 impl Hub {
-    /// Queues a frame, or counts it as unsent if the peer takes none.
-    #[inline]
+    /// Queues a frame, or counts it as unsent if the peer takes none. All of it is inlined: a frame that is lent to a
+    /// function must be copied out of its event through memory, which takes a tenth of `net/pipelined`.
+    #[inline(always)]
     pub fn send(&mut self, peer: Peer, frame: &impl ToFrame) -> Result<()> {
         match self.enqueue(peer, frame) {
             Some(Ok(Some(len))) => self.relieve(peer, len),
@@ -78,18 +79,24 @@ impl Hub {
         Some(())
     }
 
-    #[cold]
+    /// Measures a frame that will not be sent.
+    #[inline(always)]
     fn drop_frame(&mut self, peer: Peer, frame: &impl ToFrame) -> Result<()> {
+        let mut counter = Writer::new(&mut []);
         if let Some(Settings { config, .. }) = self.peers.get(peer).map(|slot| &*slot.settings) {
-            let mut counter = Writer::new(&mut []);
             config.layout.write(frame, config.role.as_deref(), &mut counter)?;
-            if let (Err(Error::Full { needed, .. }), Some(busy)) = (counter.finish(), self.peers.busy(peer)) {
-                busy.unsent = busy.unsent.saturating_add(needed);
-            }
+        }
+        self.count_dropped(peer, counter.finish());
+        Ok(())
+    }
+
+    #[cold]
+    fn count_dropped(&mut self, peer: Peer, measured: Result<usize>) {
+        if let (Err(Error::Full { needed, .. }), Some(busy)) = (measured, self.peers.busy(peer)) {
+            busy.unsent = busy.unsent.saturating_add(needed);
         }
         log!(debug, "{peer}: dropped a frame, since it is not connected");
         self.counters.frames_dropped += 1;
-        Ok(())
     }
 
     /// Writes a long queue now, and closes its peer if it was at its limit before the latest `added` bytes.

@@ -321,3 +321,16 @@ fn memory_goes_back_within_four_seconds_of_a_burst() {
     pass(&mut net, 3 * SECOND);
     assert_eq!(net.counters().buffer_bytes, 0);
 }
+
+#[test]
+fn a_slow_handler_does_not_shorten_the_timeouts_of_its_calls() {
+    let (mut net, _) = server(LAYOUT);
+    wire(0, |wire| wire.send(&SMALL.bytes(0)));
+    net.poll(None).unwrap();
+    let (_, mut out) = net.next_event().unwrap();
+    world(|world| world.now = 5 * SECOND);
+    for _ in 0..300 {
+        out.call(&Note { id: ASK, ..SMALL }, SECOND).unwrap();
+    }
+    assert_eq!(pass(&mut net, 9 * SECOND), ["6000 ms: the call timed out"; 300]);
+}
