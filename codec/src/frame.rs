@@ -119,7 +119,10 @@ impl CallFields {
 }
 
 /// A message that another one answers. `#[wire(reply = Type)]` implements it.
-#[diagnostic::on_unimplemented(message = "`{Self}` names no reply", note = "add `#[wire(reply = Type)]` to the type")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` names no reply",
+    note = "add `#[wire(reply = Type)]` to the type, or for a generated one, `Request -> Reply` to an id file"
+)]
 pub trait Request: ToFrame {
     /// The answer, with `'static` for any lifetime.
     type Reply: Response;

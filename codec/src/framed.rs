@@ -66,6 +66,16 @@ impl<R: Bytes, W: Bytes, L: Borrow<Layout>> Framed<R, W, L> {
 
     /// After a bad frame, scans for the next good one. This suits a serial line, which can lose or garble bytes.
     ///
+    /// ```
+    /// use framewire::{Buffered, Framed};
+    ///
+    /// let mut line = Framed::new("be const:u8=0xa5 len:u8".parse()?, [0; 64], [0; 64]).with_resync()?;
+    /// line.feed(b"noise\xa5\x02hi");
+    /// assert!(line.next_frame().is_err());
+    /// assert!(line.next_frame()?.is_some_and(|(frame, _)| frame.body == b"hi"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// The layout has neither a constant nor a checksum, so noise would pass for frames.
     pub fn with_resync(mut self) -> Result<Self, LayoutError> {

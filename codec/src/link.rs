@@ -62,6 +62,21 @@ impl<R: Bytes, W: Bytes> Link<'_, R, W> {
 
 impl<'r, R: Bytes, W: Bytes, S: Slots> Link<'r, R, W, S> {
     /// A link with room for as many pending calls as `slots` has, such as `[Slot::EMPTY; 4]`.
+    ///
+    /// ```
+    /// use framewire::{Buffered, Framed, Layout, Link, Millis, Slot, Wire, link::Event};
+    ///
+    /// #[derive(Debug, PartialEq, Wire)]
+    /// #[wire(id = 1, reply = Level)]
+    /// struct Level(u8);
+    ///
+    /// let mut link = Link::with_calls(Framed::new(Layout::ET6, [0; 64], [0; 64]), [Slot::EMPTY; 4]);
+    /// let call = link.sender(Millis(0)).call(&Level(0), core::time::Duration::from_secs(1))?;
+    /// link.feed(b"\x03\0\x01\0\x07");
+    /// let Some((Event::Reply(reply), _)) = link.next_event(Millis(5)) else { unreachable!() };
+    /// assert_eq!(reply.of(call), Ok(Some(Level(7))));
+    /// # Ok::<(), framewire::Error>(())
+    /// ```
     pub fn with_calls(framed: Framed<R, W>, slots: S) -> Self {
         let session = Session::new(LinkId::default(), &framed.layout, slots);
         Self { framed, session, role: None, state: State::Open, wake: Millis::NEVER }

@@ -280,10 +280,17 @@ impl<'a, F, T: Value<'a, F>, const N: usize> Value<'a, F> for [T; N] {
     }
 }
 
-/// Reads a list's count, and checks it against what is left. An item counts for at least a byte, so that no count
-/// of empty items can keep us busy.
+/// Reads a list's count, and checks it against what is left. Items of no bytes would let a short frame keep us busy, so
+/// they do not compile:
+///
+/// ```compile_fail,E0080
+/// use framewire::{Reader, plain::QFramework};
+///
+/// _ = QFramework::read::<heapless::Vec<[u8; 0], 4>>(&mut Reader::new(b""));
+/// ```
 #[cfg_attr(speed, inline(always))]
 fn read_count<'a, T: Value<'a, Plain<O, P>>, O: ByteOrder, P: Prefix>(r: &mut Reader<'a>) -> Result<usize> {
+    const { assert!(!matches!(T::MAX_LEN, Some(0)), "a list's items take no bytes: send their count as a number") };
     let count = P::read_count::<O>(r)?;
     r.require(count.saturating_mul(T::MIN_LEN.max(1)))?;
     Ok(count)
@@ -317,6 +324,16 @@ each_list!(list, bound::sum(&[P::MAX_LEN, bound::times(N, T::MAX_LEN)]));
 ///
 /// As the last field of a body it is not read until it is visited. Elsewhere its items are read once more, to find
 /// the next field.
+///
+/// ```
+/// use framewire::{Decode, Wire, plain::List};
+///
+/// #[derive(Wire)]
+/// struct Scores<'a>(List<'a, i16>);
+///
+/// assert!(Scores::from_body(b"\0\0\0\x02\0\x07\0\x09")?.0.iter().eq([Ok(7), Ok(9)]));
+/// # Ok::<(), framewire::Error>(())
+/// ```
 pub type List<'a, T, F = QFramework> = View<'a, T, Counted<'a, F>>;
 
 /// The wire form of a [`List`].

@@ -11,8 +11,10 @@ pages! {
     readme = "../../README.md",
     codec = "../../docs/codec.md",
     et = "../../docs/et.md",
+    firmware = "../../docs/firmware.md",
     generator = "../../docs/generator.md",
     qframework = "../../docs/qframework.md",
     scaling = "../../docs/scaling.md",
     simplerpc = "../../docs/simplerpc.md",
+    transport = "../../docs/transport.md",
 }

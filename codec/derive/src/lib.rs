@@ -58,7 +58,7 @@ use proc_macro2::TokenStream;
 /// | `sint`, `fixed` | The integer encodings other than the plain varint. |
 /// | `map`, `map(sint, natural)` | A map, with the encodings of its key and its value. |
 /// | `unpacked` | Writes each number of a list under its own key. Both forms are always read. |
-/// | `required` | Writes a bare value even if it is zero. A missing one reads as its default. |
+/// | `required` | Writes a bare value even if it is zero. A missing one reads as in the type's `Default`; any other missing field reads as zero or empty. |
 /// | `oneof(3, 4)` | An `Option` of a oneof with these members. |
 #[proc_macro_derive(Wire, attributes(wire))]
 pub fn derive_wire(input: proc_macro::TokenStream) -> proc_macro::TokenStream {

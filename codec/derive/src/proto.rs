@@ -56,12 +56,14 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
     }
     let lifetime = &item.lifetime;
     let (mut writes, mut merges, mut lens, mut checks) = (BTreeMap::new(), Vec::new(), Vec::new(), TokenStream::new());
+    let mut blanks = Vec::new();
     for (number, field @ Field { member, ty, attrs, .. }) in sorted {
         if attrs.has("oneof") {
             let oneof = quote_spanned!(ty.span()=> <#ty as __derived::OneofField<#lifetime>>);
             writes.insert(number, quote!(#oneof::write(&self.#member, w)));
             merges.push(quote!(let key = #oneof::merge(&mut self.#member, key, input);));
             lens.push(quote!(#oneof::MAX_LEN));
+            blanks.push(quote!(#member: __Option::None));
             let (ty, mut listed) = (without_lifetimes(ty), attrs.numbers.clone());
             listed.sort_unstable();
             let cause = format!("{} must list exactly the numbers of its oneof's members", field.label());
@@ -83,13 +85,18 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
             writes.insert(number, quote!(#field::write(&self.#member, #number, __derived::Style::#style, w)));
             merges.push(quote!(let key = #field::merge(&mut self.#member, #number, key, input);));
             lens.push(quote!(__derived::field_len(#number, #field::BOUND)));
+            blanks.push(if attrs.has("required") {
+                quote!(#member: ::core::mem::take(&mut <Self as ::core::default::Default>::default().#member))
+            } else {
+                quote!(#member: #field::blank())
+            });
         }
     }
     let known = numbers.all();
     let max_len = quote!(__derived::sum(&[#(#lens),*]));
     let merge = quote!(input.fields(#known, |input, key| { #(#merges)* key }););
     let (write, call) = with_call_id(item, fields, writes);
-    checks.extend(body(item, &max_len, &write, &merge)?);
+    checks.extend(body(item, &max_len, &quote!(Self { #(#blanks),* }), &write, &merge)?);
     checks.extend(message::identify(item, false, call)?);
     Ok(checks)
 }
@@ -130,13 +137,19 @@ fn with_call_id(item: &Item, fields: &[Field], mut writes: BTreeMap<u32, TokenSt
 
 pub fn prost(item: &Item) -> Result<TokenStream> {
     let (write, merge) = (quote!(__derived::write_prost(self, w)), quote!(__derived::merge_prost(self, input);));
-    let mut impls = body(item, &quote!(__Option::None), &write, &merge)?;
+    let mut impls = body(item, &quote!(__Option::None), &quote!(::core::default::Default::default()), &write, &merge)?;
     impls.extend(message::identify(item, false, CallCode::default())?);
     Ok(impls)
 }
 
-/// The impls of a protobuf message, given the code that writes to `w` and merges from `input`.
-fn body(item: &Item, max_len: &TokenStream, write: &TokenStream, merge: &TokenStream) -> Result<TokenStream> {
+/// The impls of a protobuf message, given the code that makes a blank one, writes to `w` and merges from `input`.
+fn body(
+    item: &Item,
+    max_len: &TokenStream,
+    blank: &TokenStream,
+    write: &TokenStream,
+    merge: &TokenStream,
+) -> Result<TokenStream> {
     item.attrs.allow("a protobuf message", &MESSAGE)?;
     let lifetime = &item.lifetime;
     let encode = quote! {
@@ -146,6 +159,8 @@ fn body(item: &Item, max_len: &TokenStream, write: &TokenStream, merge: &TokenSt
         fn write(&self, w: &mut __Writer<'_>) -> __Result<()> { #write }
     };
     let merge = quote! {
+        #[inline]
+        fn blank() -> Self { #blank }
         #[inline]
         #[allow(unused_variables)]
         fn merge(&mut self, input: &mut __derived::Input<#lifetime, '_>) { #merge }
@@ -176,7 +191,7 @@ pub fn oneof(item: &Item, variants: &[Variant]) -> Result<TokenStream> {
         merges.push(quote! {
             #number if key == #key => {
                 if !::core::matches!(slot, __Option::Some(Self::#name { .. })) {
-                    let #binding = ::core::default::Default::default();
+                    let #binding = #value::blank();
                     *slot = __Option::Some(#pattern);
                 }
                 if let __Option::Some(#pattern) = slot {
@@ -218,11 +233,16 @@ pub fn open_enum(item: &Item, fields: &[Field]) -> Result<TokenStream> {
         const WIRE_TYPE: u32 = #number::WIRE_TYPE;
         const MAX_LEN: __Option<usize> = #number::MAX_LEN;
         #[inline]
+        fn blank() -> Self { Self { #member: 0 } }
+        #[inline]
         fn is_zero(&self) -> bool { #number::is_zero(&self.#member) }
         #[inline]
         fn write(&self, key: u32, w: &mut __Writer<'_>) -> __Result<()> { #number::write(&self.#member, key, w) }
         #[inline]
         fn merge(&mut self, input: &mut __derived::Input<#lifetime, '_>) { #number::merge(&mut self.#member, input) }
     };
-    Ok(item.implement(value, items))
+    let bits = quote!(#[inline] fn bits(&self) -> u64 { __derived::CallNumber::bits(&self.#member) });
+    let mut impls = item.implement(value, items);
+    impls.extend(item.implement(quote!(__derived::CallNumber), bits));
+    Ok(impls)
 }

@@ -90,7 +90,7 @@ impl core::error::Error for LayoutError {}
 
 /// How frames are delimited: the header's fields, what its length counts, and the sizes allowed both ways.
 ///
-/// Use a preset, describe your own with [`new`](Self::new), or [parse](Self::from_str) one from text.
+/// Use a preset, describe your own with [`new`](Self::new), or [parse](Self#impl-FromStr-for-Layout) one from text.
 #[derive(Debug, Clone, Copy)]
 pub struct Layout {
     fields: [Field; MAX_FIELDS],

@@ -1,9 +1,11 @@
-//! Headers of up to eight fixed bytes, read and written as one word by shifts and masks that are worked out once.
+//! Headers of up to eight bytes, read and written as one word by shifts and masks that are worked out once.
 //!
 //! This makes a layout chosen at run time nearly as fast as a constant one; the `deframe` and `net` benchmarks earn
 //! it. It decides nothing: whatever is unusual or wrong is left to the general code.
+//!
+//! A varint counts as one byte whose "more" bit is a constant 0. A length may also be read from two.
 
-use super::{Head, Layout, Order, Part};
+use super::{Counts, Head, Layout, Order, Part};
 use crate::header::Header;
 
 /// Where a value lies in the word. One that the layout lacks has a `max` of 0.
@@ -33,6 +35,8 @@ pub(super) struct Word {
     big: bool,
     /// Whether there is anything but a length and an id.
     rich: bool,
+    /// The bit where a second byte of a varint length would start, in wire order, or 0.
+    second: u8,
     /// The length of the smallest body, that body's size, and how many sizes are allowed. None, if there is no plan.
     min_length: u32,
     min_body: u32,
@@ -52,6 +56,7 @@ impl Word {
         len: 0,
         big: false,
         rich: false,
+        second: 0,
         min_length: 0,
         min_body: 0,
         sizes: 0,
@@ -72,12 +77,12 @@ impl Word {
         }
         let (mut fields, mut offset, mut length_end) = (layout.fields(), 0, 0);
         while let [field, rest @ ..] = fields {
-            let len = field.width.max_len();
-            if field.width.is_varint() || len > 4 || field.ends_header(u64::MAX) {
+            let (len, varint) = (field.width.min_len(), field.width.is_varint());
+            if varint && field.value != 0 || len > 4 || field.ends_header(u64::MAX) {
                 return Self::NONE;
             }
             let low = 8 * if word.big { 8 - offset - len } else { offset } as u32;
-            let bits = Bits { shift: low + field.shift(), max: field.max() as u32 };
+            let bits = Bits { shift: low + field.shift(), max: if varint { 0x7f } else { field.max() as u32 } };
             match field.part {
                 Part::Length => (word.length, length_end) = (bits, offset + len),
                 Part::Id => word.id = bits,
@@ -87,14 +92,21 @@ impl Word {
                 Part::Extra if word.extra.max == 0 => word.extra = bits,
                 Part::Extra => return Self::NONE,
                 Part::Constant => {
-                    word.constant_mask |= field.max() << low;
+                    word.constant_mask |= (bits.max as u64) << low;
                     word.constant |= (field.value as u64) << low;
                 }
             }
             if field.is_masked() {
                 word.flags = Bits { shift: low, max: field.width.bits() as u32 & !field.value };
             }
-            word.rich |= field.is_masked() || !matches!(field.part, Part::Length | Part::Id);
+            if varint {
+                word.constant_mask |= 0x80 << low;
+                let may_grow = field.width.max_len() > 1 && word.len < 8 && !matches!(layout.counts, Counts::Frame);
+                if may_grow && matches!(field.part, Part::Length) {
+                    word.second = 8 * length_end as u8;
+                }
+            }
+            word.rich |= varint || field.is_masked() || !matches!(field.part, Part::Length | Part::Id);
             (fields, offset) = (rest, offset + len);
         }
         let counted = layout.counted(length_end, offset - length_end) as u32;
@@ -110,22 +122,30 @@ impl Word {
 
     #[inline(always)]
     pub fn unpack(&self, bytes: &[u8]) -> Option<Head> {
-        let bytes = *bytes.first_chunk()?;
-        let word = if self.big { u64::from_be_bytes(bytes) } else { u64::from_le_bytes(bytes) };
-        let length = self.length.get(word) as usize;
-        if length.wrapping_sub(self.min_length as usize) >= self.sizes as usize {
-            return None;
-        }
-        let mut header = Header::new(self.id.get(word));
+        let mut wire = u64::from_le_bytes(*bytes.first_chunk()?);
+        let ordered = |wire: u64| if self.big { wire.swap_bytes() } else { wire };
+        let (mut word, mut header_len) = (ordered(wire), usize::from(self.len));
+        let (mut length, mut header) = (self.length.get(word) as usize, Header::default());
         if self.rich {
+            let before = !u64::MAX.wrapping_shl(self.second.into());
+            let more = before ^ before >> 1;
+            let high = wire.wrapping_shr(self.second.into()) as u8;
+            if wire & more != 0 && high < 0x80 {
+                // Take the length's second byte out, so that the other fields are in their places.
+                wire = wire & before >> 1 | wire >> 8 & !before;
+                (word, length, header_len) = (ordered(wire), length | usize::from(high) << 7, header_len + 1);
+            }
             if word & self.constant_mask != self.constant {
                 return None;
             }
             (header.seq, header.flags) = (self.seq.get(word), self.flags.get(word));
             (header.reply, header.extra[0]) = (self.reply.get(word) != 0, self.extra.get(word).into());
         }
-        let (header_len, uncounted) =
-            (self.len.into(), (self.min_body as usize).wrapping_sub(self.min_length as usize));
+        if length.wrapping_sub(self.min_length as usize) >= self.sizes as usize {
+            return None;
+        }
+        header.id = self.id.get(word);
+        let uncounted = (self.min_body as usize).wrapping_sub(self.min_length as usize);
         let frame_len = length.wrapping_add(uncounted.wrapping_add(header_len));
         Some(Head { header, header_len, body_len: length.wrapping_add(uncounted), frame_len })
     }
@@ -137,10 +157,11 @@ impl Word {
         if above_min >= self.sizes as usize || header.id > self.id.max {
             return false;
         }
-        let mut word = self.length.put(self.min_length + above_min as u32) | self.id.put(header.id);
+        let length = self.min_length + above_min as u32;
+        let mut word = self.length.put(length) | self.id.put(header.id);
         let [extra, second] = header.extra;
         if self.rich || u64::from(header.seq | header.flags) | extra | second != 0 {
-            let stray = header.seq & !self.seq.max | header.flags & !self.flags.max;
+            let stray = length & !self.length.max | header.seq & !self.seq.max | header.flags & !self.flags.max;
             if u64::from(stray) | extra & !u64::from(self.extra.max) | second != 0 {
                 return false;
             }
@@ -158,4 +179,26 @@ impl Word {
         }
         true
     }
+}
+
+#[cfg(test)]
+#[test]
+fn whatever_a_word_reads_or_writes_the_general_code_agrees() {
+    const EDGES: [u8; 6] = [0, 1, 0x7f, 0x80, 0x81, 0xff];
+    let described = ["le len:var2 counts=frame", "le id:var1 len:var3 seq:u16 counts=-1", "be len:var1 const:var2=0"];
+    let mut long_varints = 0;
+    for layout in Layout::names().chain(described).map(|text| text.parse::<Layout>().unwrap()) {
+        for pick in 0..EDGES.len().pow(5) {
+            let bytes: [u8; 8] = core::array::from_fn(|i| EDGES[pick / EDGES.len().pow(i as u32) % EDGES.len()]);
+            let Some(head) = layout.word.unpack(&bytes) else { continue };
+            assert_eq!(Layout::read_fields(&layout, &bytes), Ok(Some(head)), "{layout:?} {bytes:x?}");
+            long_varints += usize::from(head.header_len > layout.word.len.into());
+            let mut packed = [0; 8];
+            if layout.word.pack(&head.header, head.body_len, &mut packed[..layout.word.len.into()]) {
+                let read = Layout::read_fields(&layout, &packed).unwrap().unwrap();
+                assert_eq!((read.header, read.body_len), (head.header, head.body_len), "{layout:?} {bytes:x?}");
+            }
+        }
+    }
+    assert!(long_varints > 0);
 }

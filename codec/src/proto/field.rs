@@ -29,9 +29,15 @@ type Bound = Option<(usize, usize)>;
     note = "use i32, i64, u32, u64, f32, f64, bool, a string, bytes or a message, or an `Option`, `Repeated` or `Vec` of one",
     note = "`sint` and `fixed` suit integers only, a `Repeated` names them as its third parameter, and a map needs `map`"
 )]
-pub trait Field<'a, K, Shape> {
+pub trait Field<'a, K, Shape>: Default {
     /// For [`field_len`].
     const BOUND: Bound;
+
+    /// Its value in a message that leaves it out.
+    #[inline(always)]
+    fn blank() -> Self {
+        Self::default()
+    }
 
     /// Writes it as field `number`.
     fn write(&self, number: u32, style: Style, w: &mut Writer<'_>) -> Result<()>;
@@ -118,6 +124,11 @@ pub enum Map {}
 impl<'a, K, T: Value<'a, K>> Field<'a, K, Single> for T {
     const BOUND: Bound = many(1, T::MAX_LEN, false);
 
+    #[inline(always)]
+    fn blank() -> Self {
+        Value::blank()
+    }
+
     // Inlined on small targets too, where a check of the result would outweigh the call.
     #[inline(always)]
     fn write(&self, number: u32, style: Style, w: &mut Writer<'_>) -> Result<()> {
@@ -149,7 +160,7 @@ impl<'a, K, T: Value<'a, K>> Field<'a, K, Optional> for Option<T> {
         if found != key(number, T::WIRE_TYPE) {
             return found;
         }
-        merge_if(self.get_or_insert_default(), number, found, input)
+        merge_if(self.get_or_insert_with(T::blank), number, found, input)
     }
 }
 

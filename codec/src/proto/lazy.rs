@@ -10,6 +10,18 @@ use core::fmt;
 ///
 /// To send one, make it from a reference. A received one is decoded by [`get`](Self::get). A message that arrives in
 /// several pieces is [`Error::Pieces`]; a `Box` takes it.
+///
+/// ```
+/// use framewire::{Decode, Wire, proto::Lazy};
+///
+/// #[derive(Clone, Default, Wire)]
+/// #[wire(proto)]
+/// struct Node<'a> { #[wire(1)] value: u32, #[wire(2)] next: Option<Lazy<'a, Node<'a>>> }
+///
+/// let next = Node::from_body(b"\x12\x02\x08\x07")?.next.expect("field 2 is there");
+/// assert_eq!(next.get()?.value, 7);
+/// # Ok::<(), framewire::Error>(())
+/// ```
 pub struct Lazy<'a, M>(Held<'a, M>);
 
 enum Held<'a, M> {

@@ -61,7 +61,7 @@ impl<'a, K, T: Value<'a, K>> Cursor<T> for Run<'a, K> {
                     found => input.pass(found),
                 }
             }
-            item.insert(T::default()).merge(input);
+            item.insert(T::blank()).merge(input);
         });
         if let Err(error) = result {
             (self.span.pos, self.packed_end) = (end, 0);

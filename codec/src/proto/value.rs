@@ -28,6 +28,13 @@ pub struct Entry<K = Natural, V = Natural>(PhantomData<(K, V)>);
 
 /// A protobuf message. It can be a whole body, a field of another message, or a SimpleRPC argument.
 pub trait Body<'a>: Encode + Default {
+    /// The message of no bytes. Senders leave zeros out, so only its `required` fields follow its `Default`.
+    #[doc(hidden)]
+    #[inline]
+    fn blank() -> Self {
+        Self::default()
+    }
+
     /// Reads fields up to the end of `input`, on top of those that it has.
     #[doc(hidden)]
     fn merge(&mut self, input: &mut Input<'a, '_>);
@@ -52,7 +59,7 @@ pub fn decode<'a, M: Body<'a>>(body: &'a [u8]) -> Result<M> {
 
 #[cfg_attr(speed, inline(always))]
 pub(super) fn decode_span<'a, M: Body<'a>>(mut span: Span<'a>) -> Result<M> {
-    let mut message = M::default();
+    let mut message = M::blank();
     span.read(|input| message.merge(input))?;
     Ok(message)
 }
@@ -67,6 +74,12 @@ pub trait Value<'a, K>: Default {
     const WIRE_TYPE: u32 = DELIMITED;
     /// The most bytes that it takes, without its key.
     const MAX_LEN: Option<usize> = None;
+
+    /// The value of a field that was left out.
+    #[inline(always)]
+    fn blank() -> Self {
+        Self::default()
+    }
 
     /// Whether proto3 leaves it out.
     #[inline]
@@ -101,7 +114,7 @@ pub trait Value<'a, K>: Default {
     /// Reads one value, and hands it to `sink` if it is well-formed.
     #[cfg_attr(speed, inline(always))]
     fn read_into(input: &mut Input<'a, '_>, sink: &mut impl Sink<Self>) {
-        let mut item = Self::default();
+        let mut item = Self::blank();
         item.merge(input);
         if input.is_sound() {
             input.check(sink.put(item));
@@ -258,6 +271,11 @@ delimited!([] alloc::vec::Vec<u8>, [u8], Ok);
 impl<'a, M: Body<'a>> Value<'a, Natural> for M {
     const MAX_LEN: Option<usize> = bound::delimited(<M as Encode>::MAX_LEN);
 
+    #[inline(always)]
+    fn blank() -> Self {
+        Body::blank()
+    }
+
     #[cfg_attr(speed, inline(always))]
     fn write(&self, key: u32, w: &mut Writer<'_>) -> Result<()> {
         w.delimited(key, |w| Encode::write(self, w))
@@ -282,6 +300,11 @@ impl<M: Encode> Encode for alloc::boxed::Box<M> {
 
 #[cfg(feature = "alloc")]
 impl<'a, M: Body<'a>> Body<'a> for alloc::boxed::Box<M> {
+    #[inline]
+    fn blank() -> Self {
+        Self::new(M::blank())
+    }
+
     #[inline]
     fn merge(&mut self, input: &mut Input<'a, '_>) {
         M::merge(self, input);
@@ -324,6 +347,11 @@ pub(super) fn write_entry<'a, A: Value<'a, K>, B: Value<'a, V>, K, V>(
 
 impl<'a, A: Value<'a, K>, B: Value<'a, V>, K, V> Value<'a, Entry<K, V>> for (A, B) {
     const MAX_LEN: Option<usize> = bound::delimited(bound::sum(&[Some(2), A::MAX_LEN, B::MAX_LEN]));
+
+    #[inline]
+    fn blank() -> Self {
+        (A::blank(), B::blank())
+    }
 
     #[inline]
     fn write(&self, key: u32, w: &mut Writer<'_>) -> Result<()> {

@@ -123,7 +123,7 @@ impl<'a> Reply<'a> {
 pub enum CallError<'a, R> {
     /// The peer answered with a code other than zero.
     Remote {
-        /// The peer's code.
+        /// The peer's code, or `i32::MAX` for one of more than 32 bits.
         code: i32,
         /// The peer's text, which may be empty.
         text: &'a str,
@@ -193,13 +193,19 @@ impl<'a> Parts<'a> {
         for (number, value) in proto::fields(fields).map_while(Result::ok) {
             match value {
                 Raw::Varint(id) if number == at.id => self.id = id,
-                Raw::Varint(code) if number == at.error => self.error = code as i32,
+                Raw::Varint(code) if number == at.error => self.error = narrow(code),
                 Raw::Bytes(text) if number == at.error_text => self.text = text,
                 _ => {}
             }
         }
         self
     }
+}
+
+/// An error code as an `i32`. One that has more than 32 bits must not pass for 0.
+#[inline]
+fn narrow(code: u64) -> i32 {
+    i32::try_from(code.cast_signed()).or(u32::try_from(code).map(u32::cast_signed)).unwrap_or(i32::MAX)
 }
 
 /// The way back to a caller that awaits an `R`. It borrows nothing, so it can be kept and answered later.

@@ -25,6 +25,19 @@ use pending::{Pending, State};
 ///
 /// A reply is paired with its call by the header's `seq` where the layout has one, else by a protobuf field where both
 /// messages name one, and else by order.
+///
+/// ```
+/// use framewire::driver::{LinkId, Session};
+/// use framewire::{Call, CallError, Expect, Frame, Layout, Millis, Slot};
+///
+/// let (mut session, mut output) = (Session::new(LinkId::default(), &Layout::ET6, [Slot::EMPTY; 4]), [0; 16]);
+/// let expect = Expect { reply_id: 2, ..Expect::default() };
+/// let _: Call<()> =
+///     session.call(&Frame::new(1, b""), expect, Millis(500), |frame| Layout::ET6.encode(frame, &mut output).map(drop))?;
+/// assert_eq!(session.deadline(), Millis(500));
+/// assert_eq!(session.next_ended(Millis(500)).map(|reply| reply.outcome), Some(Err(CallError::Timeout)));
+/// # Ok::<(), framewire::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Session<S> {
     link: LinkId,
@@ -177,6 +190,11 @@ impl<S: Slots> Session<S> {
     #[inline]
     pub fn deadline(&self) -> Millis {
         if self.out_of_step { Millis(0) } else { self.pending.deadline().min(self.pulse.deadline()) }
+    }
+
+    /// Gives back the memory that a burst of calls took, if none is pending.
+    pub fn shrink(&mut self) {
+        self.pending.shrink();
     }
 
     /// Hears that the connection has ended. [`next_ended`](Self::next_ended) then gives every pending call as lost.

@@ -11,6 +11,10 @@ use crate::error::{Error, Result};
 #[cfg(feature = "alloc")]
 const MAX_PENDING: usize = 1 << 20;
 
+/// The slots that a growing table keeps after a burst.
+#[cfg(feature = "alloc")]
+const KEPT_SLOTS: usize = 256;
+
 /// Sweeps visit at most this many slots a millisecond, so a timeout among 100,000 calls may be 64 ms late.
 const SWEEP_RATE: usize = 4096;
 
@@ -59,6 +63,10 @@ pub trait Slots: AsRef<[Slot]> + AsMut<[Slot]> {
     /// Doubles the storage, if it can.
     #[doc(hidden)]
     fn grow(&mut self) {}
+
+    /// Gives back what a burst of calls took. All slots are free.
+    #[doc(hidden)]
+    fn shrink(&mut self) {}
 }
 
 impl<const N: usize> Slots for [Slot; N] {}
@@ -69,6 +77,11 @@ impl Slots for &mut [Slot] {}
 impl Slots for alloc::vec::Vec<Slot> {
     fn grow(&mut self) {
         self.resize((2 * self.len()).clamp(2, MAX_PENDING).max(self.len()), Slot::EMPTY);
+    }
+
+    fn shrink(&mut self) {
+        self.truncate(KEPT_SLOTS);
+        self.shrink_to(KEPT_SLOTS);
     }
 }
 
@@ -170,6 +183,12 @@ impl<S: Slots> Pending<S> {
         }
     }
 
+    pub fn shrink(&mut self) {
+        if self.is_empty() {
+            self.slots.shrink();
+        }
+    }
+
     /// Adds a call with a serial from [`reserve`](Self::reserve).
     #[inline]
     pub fn insert(&mut self, serial: u64, id: u32, expect: Expect, in_order: bool, deadline: Millis) {
@@ -253,4 +272,21 @@ impl<S: Slots> Pending<S> {
         (self.sweep, self.earliest) = (None, self.earliest.max(Millis(now.0.saturating_add(pause))));
         None
     }
+}
+
+#[cfg(all(test, feature = "alloc"))]
+#[test]
+fn a_table_shrinks_only_once_its_calls_have_ended() {
+    let mut table = Pending::new(alloc::vec::Vec::new());
+    for id in 1..=10_000 {
+        let serial = table.reserve(u32::MAX).unwrap();
+        table.insert(serial, id, Expect::default(), false, Millis::NEVER);
+    }
+    for id in 1..=10_000 {
+        table.shrink();
+        assert!(table.get(id).is_some());
+        table.answered(id);
+    }
+    table.shrink();
+    assert_eq!((table.slots.capacity(), table.reserve(u32::MAX)), (KEPT_SLOTS, Ok(10_001)));
 }

@@ -345,6 +345,7 @@ fn an_error_code_counts_wherever_it_stands_and_the_last_call_id_holds() {
     assert_eq!(b.hear("0800 0200 d80507 d00501"), "1 Remote(7)");
     assert_eq!(b.hear("0b00 0200 d80507 d00502 d80500"), "2 Ok");
     assert_eq!(b.hear("0b00 0200 d00503 d80509 d00504"), "4 Remote(9)");
+    assert_eq!(b.hear("0c00 0200 d00503 d805 8080808010"), "3 Remote(2147483647)");
 }
 
 #[test]

@@ -94,7 +94,6 @@ fn trailing_bytes_are_ignored() {
 fn each_fault_has_its_own_error() {
     one!(Byte(u8));
     one!(Turn(Side));
-    one!(Nothings(Vec<[u8; 0]>));
     let short = |needed, available| Error::Short { needed, available };
     let huge = i32::MAX as usize;
     for (found, expected) in [
@@ -107,7 +106,6 @@ fn each_fault_has_its_own_error() {
         (Numbers::from_body(hex("00000002 0001 00")).err(), short(4, 3)),
         (Owned::from_body(hex("10000000 00")).err(), short(1 << 30, 1)),
         (Owned::from_body(hex("80000000")).err(), Error::NegativeLength(i32::MIN)),
-        (Nothings::from_body(hex("7fffffff")).err(), short(huge, 0)),
         (Bounded::from_body(hex("00000001 00000003 616263")).err(), Error::Capacity { capacity: 2 }),
         (Bounded::from_body(hex("00000003 00000000 00000000 00000000")).err(), Error::Capacity { capacity: 2 }),
         (Turn::from_body(hex("fffd")).err(), Error::UnknownVariant(-3)),

@@ -239,3 +239,49 @@ fn merging_a_body_keeps_what_the_message_has() {
     assert_eq!(parts.merge_body(hex("0801 1002 1805")), Err(Error::Pieces));
     assert_eq!(Parts(0, 0, [3][..].into()).merge_body(hex("1805")), Err(Error::Pieces));
 }
+
+#[test]
+fn a_field_that_is_left_out_is_zero_whatever_the_types_default() {
+    #[derive(Debug, Clone, PartialEq, Wire)]
+    #[wire(proto)]
+    struct Unit {
+        #[wire(1)]
+        health: u32,
+        #[wire(2, required)]
+        level: u32,
+    }
+
+    impl Default for Unit {
+        fn default() -> Self {
+            Self { health: 100, level: 1 }
+        }
+    }
+
+    #[derive(Debug, PartialEq, Wire)]
+    #[wire(oneof)]
+    enum Target {
+        #[wire(5)]
+        Unit(Unit),
+    }
+
+    #[derive(Debug, Default, PartialEq, Wire)]
+    #[wire(proto)]
+    struct Army {
+        #[wire(1)]
+        first: Unit,
+        #[wire(2)]
+        boxed: Option<Box<Unit>>,
+        #[wire(3)]
+        all: Vec<Unit>,
+        #[wire(4, map)]
+        by_id: std::collections::BTreeMap<u32, Unit>,
+        #[wire(oneof(5))]
+        target: Option<Target>,
+    }
+
+    let dead = || Unit { health: 0, level: 1 };
+    assert_eq!(Unit::from_body(b""), Ok(dead()));
+    let (boxed, by_id, target) = (Some(dead().into()), [(0, dead())].into(), Some(Target::Unit(dead())));
+    let army = Army { first: dead(), boxed, all: vec![dead()], by_id, target };
+    assert_eq!(Army::from_body(hex("1200 1a00 2200 2a00")), Ok(army));
+}

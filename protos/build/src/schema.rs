@@ -5,7 +5,7 @@ use std::{
     fmt::Write,
 };
 
-use prost_reflect::{DescriptorPool, Kind as Type, MessageDescriptor};
+use prost_reflect::{DescriptorPool, FieldDescriptor, Kind as Type, MessageDescriptor};
 
 use crate::{
     Builder,
@@ -38,11 +38,11 @@ pub struct Message {
     pub id: Option<u32>,
     /// What it is for.
     pub kind: Kind,
-    /// The type that answers it, from `//ResponseType` or an id file.
+    /// The type that answers it, from a service, `//ResponseType` or an id file.
     pub reply: Option<MessageDescriptor>,
-    /// The number of its `int32 RpcId` field.
+    /// The number of its `RpcId` field.
     pub call_id: Option<u32>,
-    /// In a response, the number of its `int32 Error` field.
+    /// In a response, the number of its `Error` field.
     pub error: Option<u32>,
     /// In a response, the number of its `string Message` field.
     pub error_text: Option<u32>,
@@ -65,6 +65,7 @@ impl Schema {
         for (file, _) in schema.sources.inputs.clone() {
             file.messages().for_each(|message| schema.add(message));
         }
+        schema.read_services();
         schema.read_response_types();
         for scheme in &settings.schemes {
             scheme.apply(&mut schema)?;
@@ -154,6 +155,22 @@ impl Schema {
         descriptor.child_messages().for_each(|child| self.add(child));
     }
 
+    /// Takes `rpc Name(X) returns (Y)` to mean that `Y` answers `X`, unless a method streams or gives `X` another reply.
+    fn read_services(&mut self) {
+        let mut replies = HashMap::new();
+        for service in self.sources.inputs.iter().flat_map(|(file, _)| file.services()) {
+            for method in service.methods() {
+                let reply =
+                    Some(method.output()).filter(|_| !method.is_client_streaming() && !method.is_server_streaming());
+                let held = replies.entry(method.input().full_name().to_owned()).or_insert_with(|| reply.clone());
+                held.take_if(|held| reply.as_ref() != Some(held));
+            }
+        }
+        for message in &mut self.messages {
+            message.reply = replies.remove(message.descriptor.full_name()).flatten();
+        }
+    }
+
     fn read_response_types(&mut self) {
         for index in 0..self.messages.len() {
             let (place, descriptor) = (self.place(&self.messages[index]), &self.messages[index].descriptor);
@@ -168,23 +185,33 @@ impl Schema {
     fn find_call_fields(&mut self) {
         let replies = self.messages.iter().filter_map(|message| message.reply.as_ref());
         let replies: HashSet<_> = replies.map(|reply| reply.full_name().to_owned()).collect();
-        for message in &mut self.messages {
-            let number = |name: &str, kind: Type| {
-                let mut fields = message.descriptor.fields().filter(|field| field.kind() == kind && !field.is_list());
-                let field = fields.find(|field| ids::fold(field.name()) == name && rust::oneof_of(field).is_none());
-                field.map(|field| field.number())
+        for index in 0..self.messages.len() {
+            let message = &mut self.messages[index];
+            let [call_id, error, text] = ["rpcid", "error", "message"]
+                .map(|name| message.descriptor.fields().find(|field| ids::fold(field.name()) == name));
+            let number = |field: &Option<FieldDescriptor>, fits: fn(Type) -> bool| {
+                let is_single = |field: &&FieldDescriptor| !field.is_list() && rust::oneof_of(field).is_none();
+                field.as_ref().filter(is_single).filter(|field| fits(field.kind())).map(FieldDescriptor::number)
             };
-            let (call_id, error) = (number("rpcid", Type::Int32), number("error", Type::Int32));
+            let is_varint =
+                |kind| matches!(kind, Type::Int32 | Type::Uint32 | Type::Int64 | Type::Uint64 | Type::Enum(_));
+            let (id_number, error_number) = (number(&call_id, is_varint), number(&error, is_varint));
             if message.reply.is_some() {
                 message.kind = Kind::Request;
             } else if message.kind == Kind::Data
-                && (replies.contains(message.descriptor.full_name()) || call_id.and(error).is_some())
+                && (replies.contains(message.descriptor.full_name()) || id_number.and(error_number).is_some())
             {
                 message.kind = Kind::Response;
             }
-            message.call_id = call_id;
-            if message.kind == Kind::Response {
-                (message.error, message.error_text) = (error, number("message", Type::String));
+            message.call_id = id_number;
+            let is_response = message.kind == Kind::Response;
+            if is_response {
+                (message.error, message.error_text) = (error_number, number(&text, |kind| kind == Type::String));
+            }
+            let unused_id = call_id.filter(|_| id_number.is_none() && (is_response || message.kind == Kind::Request));
+            for field in unused_id.into_iter().chain(error.filter(|_| error_number.is_none() && is_response)) {
+                let (place, name) = (place!(self.sources, field), field.full_name());
+                self.warn(format!("{place}: calls ignore `{name}`: it is not a single int, uint or enum"));
             }
         }
     }

@@ -70,7 +70,7 @@ impl Sources {
     pub fn compile(inputs: &[PathBuf], includes: &[PathBuf]) -> Result<Self> {
         let (files, folders) = find_files(inputs)?;
         let roots = includes.iter().chain(&folders).map(|root| Ok((root.clone(), canonical(root)?)));
-        let resolver = Resolver { roots: roots.collect::<Result<_>>()?, texts: Rc::default() };
+        let resolver = Resolver { roots: roots.collect::<Result<_>>()?, texts: Rc::default(), depths: Rc::default() };
         let mut compiler = protox::Compiler::with_file_resolver(resolver.clone());
         let mut names = BTreeMap::new();
         for file in &files {
@@ -152,7 +152,12 @@ struct Resolver {
     /// Each folder as given, and its canonical form.
     roots: Vec<(PathBuf, PathBuf)>,
     texts: Rc<RefCell<BTreeMap<String, Text>>>,
+    /// How many imports lead to each file.
+    depths: Rc<RefCell<HashMap<String, usize>>>,
 }
+
+/// How deep brackets and imports may nest. protox recurses on both without a limit.
+const MAX_DEPTH: usize = 200;
 
 impl Resolver {
     fn find(&self, name: &str) -> Option<PathBuf> {
@@ -187,10 +192,32 @@ impl FileResolver for Resolver {
     fn open_file(&self, name: &str) -> std::result::Result<File, protox::Error> {
         let Some(path) = self.find(name) else { return GoogleFileResolver::new().open_file(name) };
         let source = read_text(&path).map_err(protox::Error::new)?;
-        let lines = source.split('\n').map(String::from).collect();
+        let lines: Vec<_> = source.split('\n').map(String::from).collect();
+        let refuse = |cause| {
+            Err(protox::Error::new(Error::new(format!("{}{cause} more than {MAX_DEPTH} deep", path.display()))))
+        };
+        let depth = self.depths.borrow().get(name).copied().unwrap_or(0);
+        if depth > MAX_DEPTH {
+            return refuse(": imports nest".into());
+        } else if let Some(line) = too_deep_at(&lines) {
+            return refuse(format!(":{line}: brackets nest"));
+        }
         self.texts.borrow_mut().insert(name.into(), Text { path, lines, locations: HashMap::new() });
-        File::from_source(name, &source)
+        let file = File::from_source(name, &source)?;
+        let imports = file.file_descriptor_proto().dependency.iter();
+        self.depths.borrow_mut().extend(imports.map(|import| (import.clone(), depth + 1)));
+        Ok(file)
     }
+}
+
+/// The line where brackets outside `//` comments pass [`MAX_DEPTH`].
+fn too_deep_at(lines: &[String]) -> Option<usize> {
+    let mut depth = 0_usize;
+    let mut passes = |c| {
+        depth = (depth + usize::from("{[<".contains(c))).saturating_sub("}]>".contains(c).into());
+        depth > MAX_DEPTH
+    };
+    lines.iter().position(|line| line.split("//").take(1).flat_map(str::chars).any(&mut passes)).map(|index| index + 1)
 }
 
 /// Puts the path, the line's number and its text around one of protox's errors.

@@ -279,5 +279,6 @@ const _: () = {
     answers::<by_order::C2rHello, by_order::R2cHello>();
     answers::<calls::Ask, calls::Answer>();
     answers::<calls::Ping, calls::Pong>();
+    assert!(<calls::Pong as framewire::Message>::CALL.error == 1);
     answers::<by_file::Buy, by_file::Receipt>();
 };

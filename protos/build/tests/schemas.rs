@@ -37,8 +37,8 @@ fn what_is_not_proto2_or_proto3_is_refused_with_file_line_and_cause() {
 
 #[test]
 fn faults_in_a_schema_name_their_line() {
-    let deep = "message A {\n".repeat(100_000);
-    let cases: [(&[u8], &[&str]); 12] = [
+    let [deep, endless] = [100, 100_000].map(|levels| "message A {\n".repeat(levels));
+    let cases: [(&[u8], &[&str]); 13] = [
         (b"\nimport \"gone.proto\";", &["a.proto:2:", "gone.proto", "include"]),
         (b"message A {\noptional int32 a = 1;\noptional int32 b = 1;\n}", &["a.proto:3:", "already used"]),
         (
@@ -54,6 +54,7 @@ fn faults_in_a_schema_name_their_line() {
         (b"", &["no message or enum"]),
         (b"message A {", &["a.proto", "end of file"]),
         (deep.as_bytes(), &["a.proto:32:", "nested"]),
+        (endless.as_bytes(), &["a.proto:201:", "nest more than 200 deep"]),
     ];
     for (text, parts) in cases {
         assert_refused(Builder::new().input(folder(&[("a.proto", text)]).path()), parts);
@@ -253,4 +254,41 @@ fn check_finds_a_stale_file() {
     borrowed.generate().unwrap().write(&path).unwrap();
     borrowed.generate().unwrap().check(&path).unwrap();
     assert!(owned.generate().unwrap().check(&path).unwrap_err().to_string().contains("out.rs:10: the file is stale"));
+}
+
+#[test]
+fn options_and_imports_that_nest_without_end_are_refused() {
+    let option = format!("\noption (a) = {};", "{ a: ".repeat(20_000));
+    assert_refused(Builder::new().input(folder(&[("a.proto", option.as_bytes())]).path()), &["a.proto:2:", "200 deep"]);
+    let chain = Vec::from_iter((0..300).map(|i| (format!("f{i}.proto"), format!("import \"f{}.proto\";", i + 1))));
+    let files = folder(&Vec::from_iter(chain.iter().map(|(name, text)| (&**name, text.as_bytes()))));
+    assert_refused(Builder::new().input(files.path().join("f0.proto")), &["f201.proto", "imports nest"]);
+}
+
+#[test]
+fn call_fields_of_any_plain_varint_are_found_and_others_are_warned_of() {
+    let schema = b"syntax = 'proto3'; enum Code { OK = 0; }
+        message A // IResponse
+        { uint32 RpcId = 1; Code Error = 2; }
+        message B // IResponse
+        { int64 Error = 3; string Message = 4; }
+        message C // IResponse
+        { sint32 RpcId = 1; string Error = 2; }";
+    let files = folder(&[("a.proto", schema)]);
+    let output = Builder::new().input(files.path()).ids_by_order("a.proto", 0).generate().unwrap();
+    for arguments in ["id = 1, call_id = 1, error = 2)", "id = 2, error = 3, error_text = 4)", "id = 3)"] {
+        assert!(output.code.contains(arguments), "{arguments} is not in {}", output.code);
+    }
+    let warnings = output.schema.warnings();
+    assert!(warnings.len() == 2 && warnings[0].contains("`C.RpcId`") && warnings[1].contains("`C.Error`"));
+}
+
+#[test]
+fn services_name_replies_unless_they_stream_or_disagree() {
+    let schema = b"message A {} message B {} message C {} message D {}
+        service S { rpc One(A) returns (B); rpc Again(A) returns (B); rpc Many(C) returns (stream B);
+                    rpc This(D) returns (B); rpc That(D) returns (C); }";
+    let files = folder(&[("a.proto", schema)]);
+    let schema = Builder::new().input(files.path()).ids_by_order("a.proto", 0).load().unwrap();
+    assert_eq!(schema.id_table(), "A = 1 -> B\nB = 2\nC = 3\nD = 4\n");
 }

@@ -44,12 +44,11 @@ pub(crate) fn prost_attribute(schema: &Schema, message: &Message) -> (String, St
 fn id_arguments(schema: &Schema, message: &Message, reply_type: impl FnOnce(&Message) -> String) -> String {
     let Some(id) = message.id else { return String::new() };
     let mut arguments = format!(", id = {id}");
-    if let Some(call_id) = message.call_id.filter(|_| message.kind != Kind::OneWay) {
-        arguments += &format!(", call_id = {call_id}");
-        if let Some(error) = message.error {
-            arguments += &format!(", error = {error}");
-            arguments.extend(message.error_text.map(|text| format!(", error_text = {text}")));
-        }
+    let call_id = message.call_id.filter(|_| message.kind != Kind::OneWay);
+    for (name, number) in
+        [("call_id", call_id), ("error", message.error), ("error_text", message.error.and(message.error_text))]
+    {
+        arguments.extend(number.map(|number| format!(", {name} = {number}")));
     }
     let reply = message.reply.as_ref().and_then(|reply| schema.get(reply)).filter(|reply| reply.id.is_some());
     arguments.extend(reply.map(|reply| format!(", reply = {}", reply_type(reply))));
