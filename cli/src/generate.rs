@@ -13,10 +13,10 @@ pub struct Args {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The Rust file to write
-    #[arg(short, long, value_name = "FILE")]
-    out: PathBuf,
+    #[arg(short, long, value_name = "FILE", required_unless_present = "print_ids")]
+    out: Option<PathBuf>,
     /// Write nothing, and fail if the file is stale
-    #[arg(long)]
+    #[arg(long, requires = "out")]
     check: bool,
     /// Print each message's id, in the form of an id file
     #[arg(long)]
@@ -53,7 +53,8 @@ pub fn run(args: &Args, console: &mut Console) -> Result<()> {
     if args.print_ids {
         console.out.text(&output.schema.id_table());
     }
-    Ok(if args.check { output.check(&args.out) } else { output.write(&args.out) }?)
+    let Some(out) = &args.out else { return Ok(()) };
+    Ok(if args.check { output.check(out) } else { output.write(out) }?)
 }
 
 fn storage(text: &str) -> Result<(Option<String>, Storage)> {

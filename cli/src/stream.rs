@@ -149,6 +149,9 @@ impl Stream {
         if matches!(self.state, State::InStep) && !self.buffer.is_empty() {
             printer.fault(self.origin, self.offset, "a frame is dropped: too many are unfinished at once")?;
             self.lose_place();
+        } else if let State::Lost { segments, .. } = &mut self.state {
+            segments.clear();
+            self.consume(self.buffer.len());
         }
         self.buffer.shrink_to_fit();
         Ok(())

@@ -64,6 +64,9 @@ pub fn body(line: &Line, protocol: &Protocol, id: u32) -> Result<Vec<u8>> {
             let message = match (&line.message, shape) {
                 (Some(name), _) => protocol.message_named(name)?,
                 (None, Shape::Message(message)) => message,
+                (None, Shape::Plain(_)) => {
+                    bail!(r#"plain `fields` are a list, such as [{{"type": "i32", "value": 7}}]"#)
+                }
                 (None, _) => bail!("`fields` by name need a message type for this id: add --proto, or a `message`"),
             };
             by_schema(&message.descriptor, fields, given, "body")
@@ -167,7 +170,10 @@ fn write_raw(out: &mut Vec<u8>, number: u32, value: Raw) {
 /// field order, unknown fields and the bits of a NaN.
 fn by_schema(descriptor: &MessageDescriptor, fields: &RawValue, given: Option<Vec<u8>>, key: &str) -> Result<Vec<u8>> {
     let made = DynamicMessage::deserialize(descriptor.clone(), &mut serde_json::Deserializer::from_str(fields.get()));
-    let made = made.map_err(|error| anyhow!("`fields` are not a `{}`: {}", descriptor.name(), cause(&error)))?;
+    let made = made.map_err(|error| {
+        let names = Vec::from_iter(descriptor.fields().map(|field| field.name().to_owned())).join(", ");
+        anyhow!("`fields` are not a `{}`: {} (its fields are: {names})", descriptor.name(), cause(&error))
+    })?;
     let bytes = made.encode_to_vec();
     let Some(given) = given.filter(|given| *given != bytes) else { return Ok(bytes) };
     let theirs =

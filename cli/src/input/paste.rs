@@ -21,7 +21,7 @@ fn either(text: &str) -> Result<Vec<u8>> {
         let is_offset = first.len() >= 4 && first.bytes().all(|digit| digit == b'0') && second.len() < first.len();
         ensure!(
             !is_offset,
-            "line {line}: `{first}` looks like a dump's offset: paste the bytes alone, or add --input hex"
+            "line {line}: `{first}` looks like a dump's offset: remove the offsets and any text column, or if it is data, add --input hex"
         );
     }
     match (read(text, |word, bytes| hex(word, false, bytes)), read(text, decimal)) {

@@ -109,24 +109,44 @@ fn item(out: &mut Vec<u8>, protocol: &Protocol, item: &Item) {
 /// Adds a message's `fields`, and a `note` if they do not tell all.
 fn fields(out: &mut Vec<u8>, message: &DynamicMessage) {
     let start = out.len();
-    if let Err(cause) = serialize(key(out, "fields"), message) {
-        out.truncate(start);
-        string(key(out, "note"), &format!("protobuf's JSON cannot hold the fields: {cause}"));
-    } else if has_unknown(message) {
-        string(key(out, "note"), "the bytes also hold fields that the schema lacks");
+    let written = has_unknown(message, framewire::MAX_DEPTH)
+        .and_then(|unknown| serialize(key(out, "fields"), message).map(|()| unknown));
+    match written {
+        Ok(false) => {}
+        Ok(true) => string(key(out, "note"), "the bytes also hold fields that the schema lacks"),
+        Err(cause) => {
+            out.truncate(start);
+            string(key(out, "note"), &format!("protobuf's JSON cannot hold the fields: {cause}"));
+        }
     }
 }
 
-fn has_unknown(message: &DynamicMessage) -> bool {
-    fn within(value: &Field) -> bool {
-        match value {
-            Field::Message(message) => has_unknown(message),
-            Field::List(items) => items.iter().any(within),
-            Field::Map(map) => map.values().any(within),
-            _ => false,
-        }
+/// Whether a message holds unknown fields. It fails past `depth` levels: the JSON mapping unpacks each `Any`, and sets no
+/// limit to that.
+fn has_unknown(message: &DynamicMessage, depth: u8) -> serde_json::Result<bool> {
+    fn within<'a>(values: impl IntoIterator<Item = &'a Field>, depth: u8) -> serde_json::Result<bool> {
+        values.into_iter().try_fold(false, |found, value| {
+            Ok(found
+                | match value {
+                    Field::Message(message) => has_unknown(message, depth)?,
+                    Field::List(items) => within(items, depth)?,
+                    Field::Map(map) => within(map.values(), depth)?,
+                    _ => false,
+                })
+        })
     }
-    message.unknown_fields().next().is_some() || message.fields().any(|(_, value)| within(value))
+    let depth = depth.checked_sub(1).ok_or_else(|| serde::ser::Error::custom(framewire::Error::TooDeep))?;
+    let packed = unpack(message).map(Field::Message);
+    Ok(within(message.fields().map(|(_, value)| value).chain(&packed), depth)?
+        || message.unknown_fields().next().is_some())
+}
+
+/// The message in a `google.protobuf.Any`.
+fn unpack(any: &DynamicMessage) -> Option<DynamicMessage> {
+    let descriptor = Some(any.descriptor()).filter(|it| it.full_name() == "google.protobuf.Any")?;
+    let (url, value) = (any.get_field_by_number(1)?, any.get_field_by_number(2)?);
+    let name = url.as_str()?.rsplit('/').next()?;
+    DynamicMessage::decode(descriptor.parent_pool().get_message_by_name(name)?, value.as_bytes()?.clone()).ok()
 }
 
 fn numbered(out: &mut Vec<u8>, (number, value): (u32, Raw)) {

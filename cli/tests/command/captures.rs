@@ -160,3 +160,25 @@ fn no_damaged_byte_causes_a_crash() {
         assert!(matches!(run.status, Some(0 | 1)), "byte {at}: {}", run.err);
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn streams_in_which_no_frame_starts_stay_within_the_memory_limit() {
+    use std::{fs, io::Write, process::Stdio};
+
+    let mut child = crate::command("decode -l qframework").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let mut input = child.stdin.take().unwrap();
+    input.write_all(&pcap::header(ETHERNET)).unwrap();
+    // 540 MB in all. Checksums are not read, so one packet serves with other ports and sequence numbers.
+    let mut record = pcap::record(ETHERNET, 0, &connection("10.0.0.1", 0).send(0, &[0xff; 60_000]));
+    for (port, seq) in (20_000..20_600_u16).flat_map(|port| (0..15_u32).map(move |n| (port, n * 60_000))) {
+        record[50..52].copy_from_slice(&port.to_be_bytes());
+        record[54..58].copy_from_slice(&seq.to_be_bytes());
+        input.write_all(&record).unwrap();
+    }
+    let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    drop(input);
+    assert_eq!(child.wait().unwrap().code(), Some(1));
+    assert!(peak.trim_end_matches("kB").trim().parse::<u32>().unwrap() < 350 << 10, "{peak}");
+}

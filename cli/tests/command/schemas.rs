@@ -38,6 +38,7 @@ fn gen_writes_and_checks_what_the_generator_makes() {
     run(&format!("{args} --check"), "").fails("stale");
     assert_eq!(fs::read_to_string(&out).unwrap(), "stale");
     assert_eq!(run(&format!("{args} --print-ids"), "").ok(), "Say = 7\n");
+    assert_eq!(run(&format!("gen {schema} --ids-from-comment cmd: --print-ids"), "").ok(), "Say = 7\n");
     let builder = framewire_build::Builder::new().input(schema).ids_from_comment("cmd:");
     assert_eq!(
         fs::read_to_string(&out).unwrap(),
@@ -45,4 +46,19 @@ fn gen_writes_and_checks_what_the_generator_makes() {
     );
     run(&format!("{args} --check"), "").ok();
     run(&format!("{args} --id-bits 2"), "").fails("does not fit");
+}
+
+#[test]
+fn any_within_any_has_a_depth_limit() {
+    let scratch = Scratch::new();
+    let schema = "syntax = 'proto3'; import 'google/protobuf/any.proto'; message M { google.protobuf.Any any = 1; }";
+    let decode = format!("decode -l skynet --proto {} --message M --json -i raw", scratch.file("any.proto", schema));
+    let field = |key: u8, bytes: &[u8]| [&[key, bytes.len() as u8 | 0x80, (bytes.len() >> 7) as u8], bytes].concat();
+    let frame = |depth| {
+        let url = field(0x0a, b"type.googleapis.com/M");
+        let body = (0..depth).fold(Vec::new(), |inner, _| field(0x0a, &[&url[..], &field(0x12, &inner)].concat()));
+        [&(body.len() as u16).to_be_bytes(), &body[..]].concat()
+    };
+    assert_eq!(run(&decode, frame(3)).ok().matches("@type").count(), 3);
+    assert!(run(&decode, frame(500)).ok().contains("nest deeper than 100 levels"));
 }
