@@ -5,6 +5,8 @@
 //! By default QFramework clients on port 7000 reach an ET4 server on port 10002. A layout is a preset's name, or a
 //! description such as `"be len:u16 id:u16"`. ET4 knows a reply only by its flag, so where the other side has no such
 //! flag, list the ids that must get it.
+//!
+//! A client that shuts its writing side counts as gone, and gets no further replies.
 
 use framewire::layout::Part;
 use framewire::{Frame, Header, Layout};

@@ -11,6 +11,22 @@ use std::rc::Rc;
 use std::time::Duration;
 
 /// Acts on one peer, and reaches all others. Nothing here blocks.
+///
+/// ```
+/// use framewire::{Frame, Result};
+/// use framewire_mio::{Peer, Sender, TrySendError};
+/// use std::time::Duration;
+///
+/// fn serve(frame: Frame, spectator: Peer, out: &mut Sender) -> Result<()> {
+///     out.send(&frame)?;
+///     if out.to(spectator).try_send(&frame) == Err(TrySendError::Full) {
+///         // The spectator skips this one.
+///     }
+///     let _ends_with_this_peer = out.after(Duration::from_secs(5));
+///     let _outlives_it = out.without_peer().after(Duration::from_secs(60));
+///     Ok(())
+/// }
+/// ```
 pub struct Sender<'a, T = ()> {
     pub(crate) hub: &'a mut Hub,
     pub(crate) data: &'a mut Vec<T>,
@@ -98,6 +114,36 @@ impl<T> Sender<'_, T> {
     ///
     /// A call that ends as [`Lost`](framewire::CallError::Lost) does not say why. The reason is in the peer's next
     /// [`Event::Closed`](crate::Event::Closed) or [`Event::Disconnected`](crate::Event::Disconnected).
+    ///
+    /// ```
+    /// use framewire::{Layout, Wire};
+    /// use framewire_mio::{Event, Net};
+    ///
+    /// #[derive(Wire)]
+    /// #[wire(id = 1, reply = Sum)]
+    /// struct Add(i32, i32);
+    ///
+    /// #[derive(Wire)]
+    /// #[wire(id = 2)]
+    /// struct Sum(i32);
+    ///
+    /// let mut net = Net::new()?;
+    /// let server = net.listen("127.0.0.1:0", Layout::QFRAMEWORK)?.addr();
+    /// let call = net.connect(server, Layout::QFRAMEWORK).call(&Add(2, 3), std::time::Duration::from_secs(60))?;
+    /// let sum = loop {
+    ///     match net.next_event() {
+    ///         Some((Event::Frame(frame), mut out)) => {
+    ///             let add: Add = frame.decode()?;
+    ///             out.answer(&frame, &add, &Sum(add.0.wrapping_add(add.1)))?;
+    ///         }
+    ///         Some((Event::Reply(reply), _)) => break reply.of(call)?,
+    ///         Some(_) => {}
+    ///         None => net.poll(None)?,
+    ///     }
+    /// };
+    /// assert!(matches!(sum, Some(Sum(5))));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     ///
     /// # Errors
     /// The request does not fit the layout, the peer is [`Closed`](Error::Closed) or between links, or it has

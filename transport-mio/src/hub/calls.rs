@@ -102,6 +102,7 @@ impl Hub {
         let (awaits_input, is_sending) = (slot.awaits_input(), slot.flags.has(Flag::Staged));
         // Out of its slot, the session can send through the hub. With no broadcast left, that closes no peer.
         let Some(mut session) = slot.busy.as_mut().and_then(|busy| busy.session.take()) else { return };
+        session.shrink();
         let now = self.now;
         if !awaits_input {
             session.excuse_silence(now);
