@@ -187,4 +187,8 @@ impl Listener {
 
 /// A handle to a timer. It is never used again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Timer(pub(crate) u64);
+pub struct Timer {
+    /// First, so that timers with one deadline fire in the order that they were set.
+    pub(crate) serial: u64,
+    pub(crate) index: usize,
+}

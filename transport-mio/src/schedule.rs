@@ -2,7 +2,7 @@
 
 use crate::event::{Peer, Timer};
 use framewire::Millis;
-use rustc_hash::FxHashMap;
+use slab::Slab;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::time::Duration;
@@ -18,6 +18,7 @@ pub enum Due {
 }
 
 struct UserTimer {
+    serial: u64,
     peer: Peer,
     /// Finer than the queue's milliseconds, so that a period such as 1/60 s does not drift.
     next: Duration,
@@ -30,8 +31,7 @@ pub struct Schedule {
     queue: BinaryHeap<Reverse<(Millis, Due)>>,
     /// The entries that the last pruning left.
     kept: usize,
-    /// No peer chooses these keys, so a fast hash is safe.
-    timers: FxHashMap<Timer, UserTimer>,
+    timers: Slab<UserTimer>,
     timers_made: u64,
 }
 
@@ -57,33 +57,38 @@ impl Schedule {
         self.timers.retain(|_, timer| timer.peer == Peer::NONE || armed(timer.peer).is_some());
         self.queue.retain(|&Reverse((at, due))| match due {
             Due::Peer(peer) => armed(peer) == Some(at),
-            Due::Timer(timer) => self.timers.contains_key(&timer),
+            Due::Timer(timer) => is_running(&self.timers, timer),
             Due::Accept(_) | Due::Trim => true,
         });
+        self.timers.shrink_to_fit();
         self.kept = self.queue.len();
         self.queue.shrink_to(4 * self.kept + 2048);
     }
 
     pub fn start_timer(&mut self, peer: Peer, first: Duration, period: Option<Duration>) -> Timer {
         self.timers_made += 1;
-        let timer = Timer(self.timers_made);
-        self.timers.insert(timer, UserTimer { peer, next: first, period });
+        let serial = self.timers_made;
+        let timer = Timer { serial, index: self.timers.insert(UserTimer { serial, peer, next: first, period }) };
         self.add(Millis(0) + first, Due::Timer(timer));
         timer
     }
 
     pub fn cancel_timer(&mut self, timer: Timer) -> bool {
-        self.timers.remove(&timer).is_some()
+        is_running(&self.timers, timer) && self.timers.try_remove(timer.index).is_some()
     }
 
     /// The peer of a timer that is due, unless it was cancelled. A repeating one skips the ticks that it has missed.
     pub fn fire_timer(&mut self, timer: Timer, now: Duration) -> Option<Peer> {
-        let state = self.timers.get_mut(&timer)?;
-        let Some(period) = state.period else { return self.timers.remove(&timer).map(|state| state.peer) };
+        let state = self.timers.get_mut(timer.index).filter(|state| state.serial == timer.serial)?;
+        let Some(period) = state.period else { return self.timers.try_remove(timer.index).map(|state| state.peer) };
         let late = now.saturating_sub(state.next).as_nanos() % period.as_nanos();
         state.next = now.saturating_add(period - Duration::from_nanos(late as u64));
         let (peer, next) = (state.peer, state.next);
         self.add(Millis(0) + next, Due::Timer(timer));
         Some(peer)
     }
+}
+
+fn is_running(timers: &Slab<UserTimer>, timer: Timer) -> bool {
+    timers.get(timer.index).is_some_and(|state| state.serial == timer.serial)
 }
