@@ -68,12 +68,33 @@ fn first_bad_byte(bytes: &[u8]) -> Option<usize> {
     if !WIDE && cfg!(target_os = "none") {
         return first_bad_char(bytes);
     }
+    if WIDE && is_short_utf8(bytes) {
+        return None;
+    }
     // Its state machine does not branch on each character. The `text` benchmarks earn it.
     #[cfg(target_pointer_width = "64")]
     if smoothutf8::verify(bytes) {
         return None;
     }
     str::from_utf8(bytes).err().map(|error| error.valid_up_to())
+}
+
+/// Whether `bytes` is UTF-8 of under 32 bytes, such as a name. Each byte is judged by the three before it, with no branch,
+/// so the compiler makes two vector steps of it. `text/decode/chinese-short` and `Inventory` earn this.
+#[inline(always)]
+fn is_short_utf8(bytes: &[u8]) -> bool {
+    // The zero after the text fails a character that is cut off.
+    let mut padded = [0; 3 + 32];
+    let Some(text) = padded[3..3 + 31].get_mut(..bytes.len()) else { return false };
+    copy_short(text, bytes);
+    let is_bad = |at: usize| {
+        let [third, second, last, byte] = [padded[at], padded[at + 1], padded[at + 2], padded[at + 3]];
+        let misplaced = (byte & 0xc0 == 0x80) != ((last >= 0xc0) | (second >= 0xe0) | (third >= 0xf0));
+        let too_long = (byte & 0xfe == 0xc0) | ((last == 0xe0) & (byte < 0xa0)) | ((last == 0xf0) & (byte < 0x90));
+        let no_char = (byte > 0xf4) | ((last == 0xed) & (byte >= 0xa0)) | ((last == 0xf4) & (byte >= 0x90));
+        misplaced | too_long | no_char
+    };
+    (0..32).fold(0, |bad, at| bad | u8::from(is_bad(at))) == 0
 }
 
 /// As `first_bad_byte`, in a fifth of the flash that core's validator and its table take. `benches/size` earns it.
@@ -183,13 +204,14 @@ mod tests {
     }
 
     #[test]
-    fn the_small_validator_agrees_with_core_for_all_first_and_second_bytes() {
+    fn the_small_and_the_short_validator_agree_with_core_for_all_first_and_second_bytes() {
         let edges = [0, 0x7f, 0x80, 0xbf, 0xc0];
         for [first, second] in (0..=u16::MAX).map(u16::to_be_bytes) {
             for (third, fourth) in edges.iter().flat_map(|&third| edges.map(|fourth| (third, fourth))) {
                 let bytes = [b'a', first, second, third, fourth, 0x80, 0x80, 0x80, 0x80];
                 for bytes in [2, 3, 4, 5, 9].map(|len| &bytes[..len]) {
                     assert_eq!(first_bad_char(bytes), str::from_utf8(bytes).err().map(|e| e.valid_up_to()));
+                    assert_eq!(is_short_utf8(bytes), str::from_utf8(bytes).is_ok());
                 }
             }
         }

@@ -7,7 +7,7 @@ use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use std::collections::BTreeMap;
 use syn::spanned::Spanned;
-use syn::{Error, Result};
+use syn::{Error, Result, Type};
 
 const MESSAGE: [&str; 8] = ["proto", "prost", "id", "name", "reply", "call_id", "error", "error_text"];
 
@@ -94,9 +94,18 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
     }
     let known = numbers.all();
     let max_len = quote!(__derived::sum(&[#(#lens),*]));
-    let merge = quote!(input.fields(#known, |input, key| { #(#merges)* key }););
+    let inline = merge_hint(fields);
+    let reading = quote! {
+        #[inline]
+        fn blank() -> Self { Self { #(#blanks),* } }
+        #inline
+        #[allow(unused_variables)]
+        fn merge(&mut self, input: &mut __derived::Input<#lifetime, '_>) {
+            input.fields(#known, #inline |input, key| { #(#merges)* key });
+        }
+    };
     let (write, call) = with_call_id(item, fields, writes);
-    checks.extend(body(item, &max_len, &quote!(Self { #(#blanks),* }), &write, &merge)?);
+    checks.extend(body(item, &max_len, &write, reading)?);
     checks.extend(message::identify(item, false, call)?);
     Ok(checks)
 }
@@ -135,21 +144,34 @@ fn with_call_id(item: &Item, fields: &[Field], mut writes: BTreeMap<u32, TokenSt
     (quote!(::framewire::Message::write_with(self, __Option::None, w)), CallCode { message, request })
 }
 
+/// A few scalars and strings are read within the loop of a list that holds them, in registers. `Inventory` earns this.
+/// Forcing that on messages that hold others would multiply their code at each level.
+fn merge_hint(fields: &[Field]) -> TokenStream {
+    const SCALARS: [&str; 8] = ["bool", "i32", "i64", "u32", "u64", "f32", "f64", "String"];
+    let is_scalar = |field: &Field| match &field.ty {
+        Type::Path(ty) => ty.path.segments.last().is_some_and(|last| SCALARS.iter().any(|name| last.ident == name)),
+        ty => matches!(ty, Type::Reference(_)),
+    };
+    if fields.len() > 8 || !fields.iter().all(is_scalar) {
+        return quote!(#[inline]);
+    }
+    let fast = quote!(all(target_pointer_width = "64", not(debug_assertions)));
+    quote!(#[cfg_attr(#fast, inline(always))] #[cfg_attr(not(#fast), inline)])
+}
+
 pub fn prost(item: &Item) -> Result<TokenStream> {
-    let (write, merge) = (quote!(__derived::write_prost(self, w)), quote!(__derived::merge_prost(self, input);));
-    let mut impls = body(item, &quote!(__Option::None), &quote!(::core::default::Default::default()), &write, &merge)?;
+    let lifetime = &item.lifetime;
+    let reading = quote! {
+        #[inline]
+        fn merge(&mut self, input: &mut __derived::Input<#lifetime, '_>) { __derived::merge_prost(self, input) }
+    };
+    let mut impls = body(item, &quote!(__Option::None), &quote!(__derived::write_prost(self, w)), reading)?;
     impls.extend(message::identify(item, false, CallCode::default())?);
     Ok(impls)
 }
 
-/// The impls of a protobuf message, given the code that makes a blank one, writes to `w` and merges from `input`.
-fn body(
-    item: &Item,
-    max_len: &TokenStream,
-    blank: &TokenStream,
-    write: &TokenStream,
-    merge: &TokenStream,
-) -> Result<TokenStream> {
+/// The impls of a protobuf message, given the code that writes to `w`, and the items of its `Body`.
+fn body(item: &Item, max_len: &TokenStream, write: &TokenStream, reading: TokenStream) -> Result<TokenStream> {
     item.attrs.allow("a protobuf message", &MESSAGE)?;
     let lifetime = &item.lifetime;
     let encode = quote! {
@@ -158,19 +180,12 @@ fn body(
         #[allow(unused_variables)]
         fn write(&self, w: &mut __Writer<'_>) -> __Result<()> { #write }
     };
-    let merge = quote! {
-        #[inline]
-        fn blank() -> Self { #blank }
-        #[inline]
-        #[allow(unused_variables)]
-        fn merge(&mut self, input: &mut __derived::Input<#lifetime, '_>) { #merge }
-    };
     let decode = quote! {
         #[inline]
         fn from_body(body: &#lifetime [u8]) -> __Result<Self> { __derived::decode(body) }
     };
     let mut impls = item.implement(quote!(::framewire::Encode), encode);
-    impls.extend(item.implement(quote!(::framewire::proto::Body<#lifetime>), merge));
+    impls.extend(item.implement(quote!(::framewire::proto::Body<#lifetime>), reading));
     impls.extend(item.implement(quote!(::framewire::Decode<#lifetime>), decode));
     Ok(impls)
 }

@@ -283,7 +283,11 @@ impl<'a, M: Body<'a>> Value<'a, Natural> for M {
 
     #[cfg_attr(speed, inline(always))]
     fn merge(&mut self, input: &mut Input<'a, '_>) {
-        input.within(1, |input| Body::merge(self, input));
+        input.within(
+            1,
+            #[cfg_attr(speed, inline(always))]
+            |input| Body::merge(self, input),
+        );
     }
 }
 
