@@ -23,9 +23,16 @@ pub trait Encode {
     ///
     /// # Errors
     /// [`Error::Full`], [`Error::NoRole`] or an error of [`write`](Self::write). The buffer is then as it was.
-    #[inline]
+    #[cfg_attr(speed, inline(always))]
     fn encode_into(&self, buf: &mut (impl Buffer + ?Sized)) -> Result<usize> {
-        if Self::NEEDS_ROLE { Err(Error::NoRole) } else { buf.append(|w| self.write(w)) }
+        if Self::NEEDS_ROLE {
+            Err(Error::NoRole)
+        } else {
+            buf.append(
+                #[cfg_attr(speed, inline(always))]
+                |w| self.write(w),
+            )
+        }
     }
 
     /// The number of bytes that [`write`](Self::write) writes.

@@ -63,7 +63,11 @@ fn append_growing<V>(
 ) -> Result<usize> {
     let mut size = first_try.min(room);
     loop {
-        let result = match write_into(resize(vec, start + size).get_mut(start..).unwrap_or_default(), &write) {
+        let result = match write_into(
+            resize(vec, start + size).get_mut(start..).unwrap_or_default(),
+            #[cfg_attr(speed, inline(always))]
+            |w| write(w),
+        ) {
             Err(Error::Full { needed, .. }) if needed > room => Err(Error::Full { needed, available: room }),
             Err(Error::Full { needed, .. }) if needed > size => {
                 size = needed;
@@ -93,7 +97,7 @@ impl<const N: usize, L: heapless::LenType> Buffer for heapless::Vec<u8, N, L> {
 
 #[cfg(feature = "alloc")]
 impl Buffer for alloc::vec::Vec<u8> {
-    #[inline]
+    #[cfg_attr(speed, inline(always))]
     fn append(&mut self, write: impl Fn(&mut Writer<'_>) -> Result<()>) -> Result<usize> {
         #[inline]
         fn resize(vec: &mut alloc::vec::Vec<u8>, len: usize) -> &mut [u8] {

@@ -16,6 +16,17 @@ pub(crate) const WIDE: bool = cfg!(target_pointer_width = "64");
 #[inline]
 pub(crate) fn unlikely() {}
 
+/// Calls `work`, and if `outline` says so, in one copy for all callers. A copy for each field of a large schema would
+/// double the time that it takes to compile. Small targets' builds decide for themselves.
+#[inline(always)]
+pub(crate) fn outline_if<T>(outline: bool, work: impl FnOnce() -> T) -> T {
+    #[inline(never)]
+    fn run<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+    if WIDE && outline { run(work) } else { work() }
+}
+
 /// The offsets of four 4-byte words that cover the first `min(len, 16)` bytes and no more. `len` is at least 4.
 #[inline(always)]
 fn head_words(len: usize) -> [usize; 4] {

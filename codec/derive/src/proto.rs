@@ -56,8 +56,12 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
     }
     let lifetime = &item.lifetime;
     let (mut writes, mut merges, mut lens, mut checks) = (BTreeMap::new(), Vec::new(), Vec::new(), TokenStream::new());
-    let mut blanks = Vec::new();
+    let (mut blanks, mut has_short_keys) = (Vec::new(), false);
     for (number, field @ Field { member, ty, attrs, .. }) in sorted {
+        let is_long = attrs.numbers.iter().any(|&number| number >= 16);
+        if std::mem::replace(&mut has_short_keys, !is_long) && is_long {
+            merges.push(quote!(let key = input.whole(key);));
+        }
         if attrs.has("oneof") {
             let oneof = quote_spanned!(ty.span()=> <#ty as __derived::OneofField<#lifetime>>);
             writes.insert(number, quote!(#oneof::write(&self.#member, w)));
@@ -101,7 +105,7 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
         #inline
         #[allow(unused_variables)]
         fn merge(&mut self, input: &mut __derived::Input<#lifetime, '_>) {
-            input.fields(#known, #inline |input, key| { #(#merges)* key });
+            input.fields(#known, #[inline(always)] |input, key| { #(#merges)* key });
         }
     };
     let (write, call) = with_call_id(item, fields, writes);
@@ -181,7 +185,7 @@ fn body(item: &Item, max_len: &TokenStream, write: &TokenStream, reading: TokenS
         fn write(&self, w: &mut __Writer<'_>) -> __Result<()> { #write }
     };
     let decode = quote! {
-        #[inline]
+        #[inline(always)]
         fn from_body(body: &#lifetime [u8]) -> __Result<Self> { __derived::decode(body) }
     };
     let mut impls = item.implement(quote!(::framewire::Encode), encode);

@@ -186,6 +186,26 @@ pub(super) fn write_list<'a, T: Value<'a, K>, K>(
     Ok(())
 }
 
+/// Whether `found` is `item_key`, or the key of a packed list of such items.
+#[inline(always)]
+pub(super) fn is_item(found: u32, item_key: u32) -> bool {
+    found == key(item_key >> 3, DELIMITED) || found == item_key
+}
+
+/// [`Field::merge`] for a list or a map that stores its items.
+#[cfg_attr(speed, inline(always))]
+fn merge_list<'a, T: Value<'a, K>, K>(
+    sink: &mut impl Sink<T>,
+    number: u32,
+    found: u32,
+    input: &mut Input<'a, '_>,
+) -> u32 {
+    if WIDE && !is_item(found, key(number, T::WIRE_TYPE)) {
+        return found;
+    }
+    input.list(move |input| read_list(sink, number, found, input))
+}
+
 /// Reads items, packed or not, for as long as the keys are those of field `number`. Returns the first other key.
 #[cfg_attr(speed, inline(always))]
 pub(super) fn read_list<'a, T: Value<'a, K>, K>(
@@ -254,7 +274,7 @@ macro_rules! list {
 
             #[inline]
             fn merge(&mut self, number: u32, found: u32, input: &mut Input<'a, '_>) -> u32 {
-                read_list(self, number, found, input)
+                merge_list(self, number, found, input)
             }
         }
     };
@@ -277,7 +297,7 @@ macro_rules! map {
 
             #[inline]
             fn merge(&mut self, number: u32, found: u32, input: &mut Input<'a, '_>) -> u32 {
-                read_list::<(A, B), Entry<K, V>>(self, number, found, input)
+                merge_list::<(A, B), Entry<K, V>>(self, number, found, input)
             }
         }
     };

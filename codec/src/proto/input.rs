@@ -15,6 +15,9 @@ use core::cell::Cell;
 /// What [`Input::key`] gives at the end of a message. No real key has wire type 7.
 pub(super) const END: u32 = u32::MAX;
 
+/// What [`Input::key_after`] gives for a key of several bytes, which it leaves unread.
+const LONG: u32 = END - 8;
+
 /// The position after an error.
 const FAILED: u32 = MAX_SPAN as u32 + 1;
 
@@ -74,6 +77,7 @@ impl<'a> Input<'a, '_> {
         while key != END {
             let before = self.span.pos;
             key = sweep(self, key);
+            key = self.whole(key);
             key = self.after_sweep(key, before, known);
         }
     }
@@ -87,6 +91,28 @@ impl<'a> Input<'a, '_> {
         }
         self.aside(|input| if known.contains(&(key >> 3)) { input.wrong_type(key) } else { input.skip(key) });
         self.key()
+    }
+
+    /// The next key after field `number`. Fields below 16 have keys of one byte, so among them a longer one is only
+    /// noted, and [`whole`](Self::whole) reads it later. That keeps the code of each field short.
+    #[cfg_attr(speed, inline(always))]
+    pub(super) fn key_after(&mut self, number: u32) -> u32 {
+        let Span { buf, pos, end, .. } = self.span;
+        if !WIDE || number >= 16 {
+            return self.key();
+        }
+        if pos >= end {
+            return END;
+        }
+        let Some(&key @ ..0x80) = buf.get(pos as usize) else { return LONG };
+        (self.key_at, self.span.pos) = (pos, pos + 1);
+        key.into()
+    }
+
+    /// The key that [`key_after`](Self::key_after) found, even if it is long.
+    #[inline(always)]
+    pub fn whole(&mut self, key: u32) -> u32 {
+        if WIDE && key == LONG { self.key() } else { key }
     }
 
     /// The next key, or [`END`].
@@ -356,6 +382,20 @@ impl<'a> Input<'a, '_> {
     #[cfg_attr(speed, inline(always))]
     fn wrong_type(&mut self, key: u32) {
         self.fail(Error::WireType { field: key >> 3, found: key as u8 & 7 });
+    }
+
+    /// Calls `read`, which takes a list's items and returns the next key, out of line. It gets a copy of this input,
+    /// which can therefore stay in registers.
+    #[inline(always)]
+    pub(super) fn list(&mut self, read: impl FnOnce(&mut Self) -> u32) -> u32 {
+        if !WIDE {
+            return read(self);
+        }
+        let mut copy = Input { ..*self };
+        let key;
+        (key, self.span.pos, self.key_at) =
+            fast::outline_if(true, move || (read(&mut copy), copy.span.pos, copy.key_at));
+        key
     }
 
     /// Runs `read` off the hot path. It passes the parts by value, so that they can stay in registers.

@@ -1,6 +1,6 @@
 //! A repeated field that borrows.
 
-use super::field::{Field, List, Style, is_packed, read_any_list, read_list, write_list};
+use super::field::{Field, List, Style, is_item, is_packed, read_any_list, read_list, write_list};
 use super::input::{END, Input, Span};
 use super::raw::{DELIMITED, key};
 use super::value::{Entry, Natural, Value};
@@ -167,17 +167,13 @@ impl<'a, K, T: Value<'a, K>> Field<'a, K, List> for Repeated<'a, T, K> {
         if !is_item(found, item_key) {
             return found;
         }
-        if let Source::Slice(items) = self.0 {
-            self.0 = Source::Wire(Run::start(number, items.len(), input));
-        }
-        if let Source::Wire(run) = &mut self.0 { run.extend(item_key, found, input) } else { found }
+        input.list(move |input| {
+            if let Source::Slice(items) = self.0 {
+                self.0 = Source::Wire(Run::start(number, items.len(), input));
+            }
+            if let Source::Wire(run) = &mut self.0 { run.extend(item_key, found, input) } else { found }
+        })
     }
-}
-
-/// Whether `found` is `item_key`, or the key of a packed list of such items.
-#[inline(always)]
-fn is_item(found: u32, item_key: u32) -> bool {
-    found == key(item_key >> 3, DELIMITED) || found == item_key
 }
 
 impl<'a, A, B, K, V> View<'a, (A, B), Run<'a, Entry<K, V>>>

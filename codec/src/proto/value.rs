@@ -60,7 +60,10 @@ pub fn decode<'a, M: Body<'a>>(body: &'a [u8]) -> Result<M> {
 #[cfg_attr(speed, inline(always))]
 pub(super) fn decode_span<'a, M: Body<'a>>(mut span: Span<'a>) -> Result<M> {
     let mut message = M::blank();
-    span.read(|input| message.merge(input))?;
+    span.read(
+        #[cfg_attr(speed, inline(always))]
+        |input| message.merge(input),
+    )?;
     Ok(message)
 }
 
@@ -247,10 +250,14 @@ macro_rules! delimited {
 
             #[cfg_attr(speed, inline(always))]
             fn merge(&mut self, input: &mut Input<'a, '_>) {
-                match $validate(input.bytes()).and_then(Self::store) {
-                    Ok(value) => *self = value,
-                    Err(error) => input.fail(error),
-                }
+                let bytes = input.bytes();
+                // Owned text costs more to copy than a call does.
+                let result = fast::outline_if(
+                    core::mem::needs_drop::<Self>(),
+                    #[cfg_attr(speed, inline(always))]
+                    move || $validate(bytes).and_then(Self::store).map(|value| *self = value),
+                );
+                input.check(result);
             }
         }
     };
@@ -333,7 +340,7 @@ pub(super) fn merge_if<'a, T: Value<'a, K>, K>(
         return found;
     }
     value.merge(input);
-    input.key()
+    input.key_after(number)
 }
 
 /// Writes a map's entry: a message whose field 1 is the key and whose field 2 is the value.

@@ -130,6 +130,32 @@ fn a_sender_may_reorder_repeat_pad_and_add_fields() {
 }
 
 #[test]
+fn long_keys_are_read_after_any_field() {
+    message!(Mixed<'a>: [1] u32, [2] Vec<u32>, [3] Repeated<'a, u32>, [4] u32, [16] u32, [17] Repeated<'a, u32>);
+    // Each field with its shortest key, and with a padded one. The last is unknown.
+    let fields = [
+        ["08", "8800"],
+        ["10", "9000"],
+        ["18", "9800"],
+        ["20", "a000"],
+        ["8001", "808100"],
+        ["8801", "888100"],
+        ["d005", "d08500"],
+    ];
+    let keys = || fields.iter().enumerate().flat_map(|(at, keys)| keys.map(|key| (at, key)));
+    for ((first, first_key), (second, second_key)) in keys().flat_map(|first| keys().map(move |second| (first, second)))
+    {
+        let mut values = [const { Vec::new() }; 7];
+        values[first].push(1);
+        values[second].push(2);
+        let last = |at: usize| values[at].last().copied().unwrap_or(0);
+        let expected = Mixed(last(0), values[1].clone(), values[2][..].into(), last(3), last(4), values[5][..].into());
+        assert_eq!(Mixed::from_body(&hex(&format!("{first_key} 01 {second_key} 02"))), Ok(expected));
+    }
+    assert_eq!(Mixed::from_body(&hex("08 01 80")), Err(Error::Short { needed: 1, available: 0 }));
+}
+
+#[test]
 fn the_last_entry_of_a_map_holds() {
     message!(View<'a>: [1, map] Repeated<'a, (u32, &'a str), Entry>);
     message!(Full: [1, map] heapless::LinearMap<u32, String, 2>);
