@@ -58,6 +58,7 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
     let (mut writes, mut merges, mut lens, mut checks) = (BTreeMap::new(), Vec::new(), Vec::new(), TokenStream::new());
     let (mut blanks, mut has_short_keys) = (Vec::new(), false);
     for (number, field @ Field { member, ty, attrs, .. }) in sorted {
+        // The fields below 16 leave a longer key unread.
         let is_long = attrs.numbers.iter().any(|&number| number >= 16);
         if std::mem::replace(&mut has_short_keys, !is_long) && is_long {
             merges.push(quote!(let key = input.whole(key);));
@@ -98,14 +99,14 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
     }
     let known = numbers.all();
     let max_len = quote!(__derived::sum(&[#(#lens),*]));
-    let inline = merge_hint(fields);
+    let (inline, forced) = (merge_hint(fields), force_inline());
     let reading = quote! {
         #[inline]
         fn blank() -> Self { Self { #(#blanks),* } }
         #inline
         #[allow(unused_variables)]
         fn merge(&mut self, input: &mut __derived::Input<#lifetime, '_>) {
-            input.fields(#known, #[inline(always)] |input, key| { #(#merges)* key });
+            input.fields(#known, #forced |input, key| { #(#merges)* key });
         }
     };
     let (write, call) = with_call_id(item, fields, writes);
@@ -159,6 +160,11 @@ fn merge_hint(fields: &[Field]) -> TokenStream {
     if fields.len() > 8 || !fields.iter().all(is_scalar) {
         return quote!(#[inline]);
     }
+    force_inline()
+}
+
+/// As the core's `cfg(speed)`, which derived code cannot see. It would cost a small target its stack.
+fn force_inline() -> TokenStream {
     let fast = quote!(all(target_pointer_width = "64", not(debug_assertions)));
     quote!(#[cfg_attr(#fast, inline(always))] #[cfg_attr(not(#fast), inline)])
 }
@@ -184,8 +190,10 @@ fn body(item: &Item, max_len: &TokenStream, write: &TokenStream, reading: TokenS
         #[allow(unused_variables)]
         fn write(&self, w: &mut __Writer<'_>) -> __Result<()> { #write }
     };
+    // A wrapper that is optimised on its own optimises the whole message once more, which slows the build.
+    let forced = force_inline();
     let decode = quote! {
-        #[inline(always)]
+        #forced
         fn from_body(body: &#lifetime [u8]) -> __Result<Self> { __derived::decode(body) }
     };
     let mut impls = item.implement(quote!(::framewire::Encode), encode);
