@@ -79,7 +79,7 @@ fn first_bad_byte(bytes: &[u8]) -> Option<usize> {
     if !WIDE && cfg!(target_os = "none") {
         return first_bad_char(bytes);
     }
-    if WIDE && is_short_utf8(bytes) {
+    if WIDE && (bytes.len() < 4 && bytes.is_ascii() || is_short_utf8(bytes)) {
         return None;
     }
     // Its state machine does not branch on each character. The `text` benchmarks earn it.

@@ -3,18 +3,39 @@
 use crate::event::{Peer, Timer};
 use framewire::Millis;
 use slab::Slab;
-use std::cmp::Reverse;
+use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 use std::time::Duration;
 
 /// What a deadline is for.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Due {
     Peer(Peer),
     Timer(Timer),
     /// Another try at accepting on the listener with this index.
     Accept(usize),
     Trim,
+}
+
+#[derive(PartialEq, Eq)]
+struct Entry {
+    at: Millis,
+    serial: u64,
+    due: Due,
+}
+
+/// The greatest is the earliest, and of those the first added. As one number, that compares without a branch.
+impl Ord for Entry {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let rank = |entry: &Self| u128::from(entry.at.0) << 64 | u128::from(entry.serial);
+        rank(other).cmp(&rank(self))
+    }
+}
+
+impl PartialOrd for Entry {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 struct UserTimer {
@@ -28,25 +49,27 @@ struct UserTimer {
 /// Entries are never removed early. One that has gone stale is dropped when it is due, or by [`prune`](Self::prune).
 #[derive(Default)]
 pub struct Schedule {
-    queue: BinaryHeap<Reverse<(Millis, Due)>>,
+    queue: BinaryHeap<Entry>,
     /// The entries that the last pruning left.
     kept: usize,
     timers: Slab<UserTimer>,
-    timers_made: u64,
+    /// The latest serial of an entry. A timer has that of its first.
+    serial: u64,
 }
 
 impl Schedule {
     pub fn add(&mut self, at: Millis, due: Due) {
-        self.queue.push(Reverse((at, due)));
+        self.serial += 1;
+        self.queue.push(Entry { at, serial: self.serial, due });
     }
 
     pub fn next(&self) -> Option<Millis> {
-        self.queue.peek().map(|Reverse((at, _))| *at)
+        self.queue.peek().map(|entry| entry.at)
     }
 
     pub fn take_due(&mut self, now: Millis) -> Option<(Millis, Due)> {
         self.next().filter(|&at| at <= now)?;
-        self.queue.pop().map(|Reverse(entry)| entry)
+        self.queue.pop().map(|entry| (entry.at, entry.due))
     }
 
     /// Drops stale entries once the queue has doubled. `armed` gives a peer's deadline, or `None` if it has gone.
@@ -55,7 +78,7 @@ impl Schedule {
             return;
         }
         self.timers.retain(|_, timer| timer.peer == Peer::NONE || armed(timer.peer).is_some());
-        self.queue.retain(|&Reverse((at, due))| match due {
+        self.queue.retain(|&Entry { at, due, .. }| match due {
             Due::Peer(peer) => armed(peer) == Some(at),
             Due::Timer(timer) => is_running(&self.timers, timer),
             Due::Accept(_) | Due::Trim => true,
@@ -66,8 +89,7 @@ impl Schedule {
     }
 
     pub fn start_timer(&mut self, peer: Peer, first: Duration, period: Option<Duration>) -> Timer {
-        self.timers_made += 1;
-        let serial = self.timers_made;
+        let serial = self.serial + 1;
         let timer = Timer { serial, index: self.timers.insert(UserTimer { serial, peer, next: first, period }) };
         self.add(Millis(0) + first, Due::Timer(timer));
         timer
