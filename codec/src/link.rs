@@ -240,7 +240,7 @@ impl<W: Bytes, S: Slots> Sender<'_, W, S> {
     ///
     /// # Errors
     /// Those of [`send`](Self::send), or [`Error::TooManyCalls`]. There is then no call.
-    #[inline]
+    #[cfg_attr(speed, inline(always))]
     pub fn call<Q: Request>(&mut self, request: &Q, timeout: Duration) -> Result<Call<Q::Reply>> {
         self.call_expecting(request, Expect::of::<Q>(), timeout)
     }
@@ -249,7 +249,7 @@ impl<W: Bytes, S: Slots> Sender<'_, W, S> {
     ///
     /// # Errors
     /// As for `call`.
-    #[inline]
+    #[cfg_attr(speed, inline(always))]
     pub fn call_expecting<R>(&mut self, request: &impl ToFrame, expect: Expect, timeout: Duration) -> Result<Call<R>> {
         let deadline = self.now + timeout;
         let call = self.session.call(request, expect, deadline, |request| self.outbox.send_as(self.role, request))?;

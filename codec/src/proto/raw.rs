@@ -41,18 +41,22 @@ pub enum Raw<'a> {
 /// ```
 #[inline]
 pub fn fields(body: &[u8]) -> Fields<'_> {
-    Fields(body)
+    Fields { body, pos: 0 }
 }
 
 /// The iterator of [`fields`]. An error is its last item.
 #[derive(Debug, Clone)]
-pub struct Fields<'a>(&'a [u8]);
+pub struct Fields<'a> {
+    /// All of it, so that a varint near its end still has eight bytes to be loaded from.
+    body: &'a [u8],
+    pos: usize,
+}
 
 impl<'a> Fields<'a> {
     /// The bytes of the fields not yet read.
     #[inline]
     pub fn rest(&self) -> &'a [u8] {
-        self.0
+        self.body.get(self.pos..).unwrap_or_default()
     }
 }
 
@@ -64,10 +68,11 @@ impl<'a> Iterator for Fields<'a> {
         if self.rest().is_empty() {
             return None;
         }
-        let (rest, mut field) = (core::mem::take(&mut self.0), (0, Raw::Varint(0)));
-        Some(Span::new(rest).and_then(
+        let (pos, mut field) = (core::mem::replace(&mut self.pos, self.body.len()), (0, Raw::Varint(0)));
+        Some(Span::new(self.body).and_then(
             #[cfg_attr(speed, inline(always))]
             |mut span| {
+                span.pos = pos as u32;
                 span.read(
                     #[cfg_attr(speed, inline(always))]
                     |input| {
@@ -75,7 +80,7 @@ impl<'a> Iterator for Fields<'a> {
                         field = (key >> 3, input.value(key));
                     },
                 )?;
-                self.0 = rest.get(span.pos as usize..).unwrap_or_default();
+                self.pos = span.pos as usize;
                 Ok(field)
             },
         ))

@@ -188,7 +188,7 @@ impl<'a> Parts<'a> {
     }
 
     /// These parts, and any that `fields` holds.
-    #[inline]
+    #[cfg_attr(speed, inline(always))]
     pub fn updated(mut self, fields: &'a [u8], at: CallFields) -> Self {
         for (number, value) in proto::fields(fields).map_while(Result::ok) {
             match value {

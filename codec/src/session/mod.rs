@@ -89,7 +89,7 @@ impl<S: Slots> Session<S> {
     ///
     /// # Errors
     /// [`Error::TooManyCalls`], [`Error::Closed`], or the error of `send`. There is then no call.
-    #[inline]
+    #[cfg_attr(speed, inline(always))]
     pub fn call<T: ToFrame, R>(
         &mut self,
         request: &T,
