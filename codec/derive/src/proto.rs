@@ -99,7 +99,7 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
     }
     let known = numbers.all();
     let max_len = quote!(__derived::sum(&[#(#lens),*]));
-    let (inline, forced) = (merge_hint(fields), force_inline());
+    let (inline, forced) = (inline_hint(fields), force_inline());
     let reading = quote! {
         #[inline]
         fn blank() -> Self { Self { #(#blanks),* } }
@@ -110,7 +110,7 @@ pub fn message(item: &Item, fields: &[Field]) -> Result<TokenStream> {
         }
     };
     let (write, call) = with_call_id(item, fields, writes);
-    checks.extend(body(item, &max_len, &write, reading)?);
+    checks.extend(body(item, &max_len, (&inline, &write), reading)?);
     checks.extend(message::identify(item, false, call)?);
     Ok(checks)
 }
@@ -149,9 +149,9 @@ fn with_call_id(item: &Item, fields: &[Field], mut writes: BTreeMap<u32, TokenSt
     (quote!(::framewire::Message::write_with(self, __Option::None, w)), CallCode { message, request })
 }
 
-/// A few scalars and strings are read within the loop of a list that holds them, in registers. `Inventory` earns this.
+/// A few scalars and strings are read and written within the loop of a list that holds them, in registers. `Inventory` earns this.
 /// Forcing that on messages that hold others would multiply their code at each level.
-fn merge_hint(fields: &[Field]) -> TokenStream {
+fn inline_hint(fields: &[Field]) -> TokenStream {
     const SCALARS: [&str; 8] = ["bool", "i32", "i64", "u32", "u64", "f32", "f64", "String"];
     let is_scalar = |field: &Field| match &field.ty {
         Type::Path(ty) => ty.path.segments.last().is_some_and(|last| SCALARS.iter().any(|name| last.ident == name)),
@@ -175,18 +175,24 @@ pub fn prost(item: &Item) -> Result<TokenStream> {
         #[inline]
         fn merge(&mut self, input: &mut __derived::Input<#lifetime, '_>) { __derived::merge_prost(self, input) }
     };
-    let mut impls = body(item, &quote!(__Option::None), &quote!(__derived::write_prost(self, w)), reading)?;
+    let mut impls =
+        body(item, &quote!(__Option::None), (&quote!(#[inline]), &quote!(__derived::write_prost(self, w))), reading)?;
     impls.extend(message::identify(item, false, CallCode::default())?);
     Ok(impls)
 }
 
-/// The impls of a protobuf message, given the code that writes to `w`, and the items of its `Body`.
-fn body(item: &Item, max_len: &TokenStream, write: &TokenStream, reading: TokenStream) -> Result<TokenStream> {
+/// The impls of a protobuf message, given the code that writes to `w` with its inline hint, and the items of its `Body`.
+fn body(
+    item: &Item,
+    max_len: &TokenStream,
+    (inline, write): (&TokenStream, &TokenStream),
+    reading: TokenStream,
+) -> Result<TokenStream> {
     item.attrs.allow("a protobuf message", &MESSAGE)?;
     let lifetime = &item.lifetime;
     let encode = quote! {
         const MAX_LEN: __Option<usize> = #max_len;
-        #[inline]
+        #inline
         #[allow(unused_variables)]
         fn write(&self, w: &mut __Writer<'_>) -> __Result<()> { #write }
     };

@@ -285,7 +285,11 @@ impl<'a, M: Body<'a>> Value<'a, Natural> for M {
 
     #[cfg_attr(speed, inline(always))]
     fn write(&self, key: u32, w: &mut Writer<'_>) -> Result<()> {
-        w.delimited(key, |w| Encode::write(self, w))
+        w.delimited(
+            key,
+            #[cfg_attr(speed, inline(always))]
+            |w| Encode::write(self, w),
+        )
     }
 
     #[cfg_attr(speed, inline(always))]
