@@ -150,9 +150,9 @@ fn long_keys_are_read_after_any_field() {
         values[second].push(2);
         let last = |at: usize| values[at].last().copied().unwrap_or(0);
         let expected = Mixed(last(0), values[1].clone(), values[2][..].into(), last(3), last(4), values[5][..].into());
-        assert_eq!(Mixed::from_body(&hex(&format!("{first_key} 01 {second_key} 02"))), Ok(expected));
+        assert_eq!(Mixed::from_body(hex(&format!("{first_key} 01 {second_key} 02"))), Ok(expected));
     }
-    assert_eq!(Mixed::from_body(&hex("08 01 80")), Err(Error::Short { needed: 1, available: 0 }));
+    assert_eq!(Mixed::from_body(hex("08 01 80")), Err(Error::Short { needed: 1, available: 0 }));
 }
 
 #[test]
